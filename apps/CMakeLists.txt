@@ -1,0 +1,1 @@
+keelson_add_layer(apps BELOW solvers FOLDERS cli linear)

@@ -1,0 +1,8 @@
+keelson_add_layer(framework BELOW kernels
+  FOLDERS context registry deck report domain transport ordering matrix formula io)
+target_link_libraries(keelson_framework
+  PUBLIC MPI::MPI_C PkgConfig::JANSSON
+  PRIVATE PkgConfig::YAML PkgConfig::MUPARSER ZLIB::ZLIB ${CMAKE_DL_LIBS})
+if(KEELSON_HDF5)
+  target_link_libraries(keelson_framework PRIVATE HDF5::HDF5)
+endif()

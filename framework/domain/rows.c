@@ -1,0 +1,86 @@
+#include "domain/rows.h"
+
+#include "base/memory.h"
+
+keel_status keel_rows_create(keel_context *context, keel_gindex count, keel_gindex entries,
+                             keel_rows *rows)
+{
+    *rows = (keel_rows){0};
+    KEEL_TRY(keel_partition_create(context, count, &rows->partition));
+    rows->starts = KEEL_NEW(keel_gindex, count + 1);
+    rows->values = KEEL_NEW(double, entries);
+    if (rows->partition.total <= INT32_MAX)
+        rows->narrow = KEEL_NEW(int32_t, entries);
+    else
+        rows->wide = KEEL_NEW(keel_gindex, entries);
+    const bool complete = rows->starts && rows->values && (rows->narrow || rows->wide);
+    const keel_status status =
+        keel_agree(context, keel_allocated(context, complete, "the matrix's rows"));
+    if (status != KEEL_OK)
+        keel_rows_destroy(rows);
+    return status;
+}
+
+void keel_rows_destroy(keel_rows *rows)
+{
+    keel_partition_destroy(&rows->partition);
+    keel_free(rows->starts);
+    keel_free(rows->narrow);
+    keel_free(rows->wide);
+    keel_free(rows->values);
+    *rows = (keel_rows){0};
+}
+
+/* Shell sort, in place: insertion sort for short rows, and close to n^1.3 for long ones. */
+static void sort_row(keel_rows *rows, keel_gindex begin, keel_gindex end)
+{
+    keel_gindex gap = 1;
+    while (gap < (end - begin) / 9)
+        gap = 3 * gap + 1;
+    for (; gap > 0; gap /= 3)
+        for (keel_gindex next = begin + gap; next < end; next++) {
+            const keel_gindex column = keel_rows_column(rows, next);
+            const double value = rows->values[next];
+            keel_gindex hole = next;
+            for (; hole - gap >= begin && keel_rows_column(rows, hole - gap) > column; hole -= gap)
+                keel_rows_set(rows, hole, keel_rows_column(rows, hole - gap),
+                              rows->values[hole - gap]);
+            keel_rows_set(rows, hole, column, value);
+        }
+}
+
+static bool is_ascending(const keel_rows *rows, keel_gindex begin, keel_gindex end)
+{
+    bool ascending = true;
+    for (keel_gindex at = begin + 1; at < end; at++)
+        ascending &= keel_rows_column(rows, at - 1) < keel_rows_column(rows, at);
+    return ascending;
+}
+
+/* Moves a sorted row down to `to`, summing repeats, and returns where it then ends. */
+static keel_gindex compact_row(keel_rows *rows, keel_gindex begin, keel_gindex end, keel_gindex to)
+{
+    const keel_gindex first = to;
+    for (keel_gindex at = begin; at < end; at++) {
+        const keel_gindex column = keel_rows_column(rows, at);
+        if (to > first && keel_rows_column(rows, to - 1) == column)
+            rows->values[to - 1] += rows->values[at];
+        else
+            keel_rows_set(rows, to++, column, rows->values[at]);
+    }
+    return to;
+}
+
+void keel_rows_normalise(keel_rows *rows)
+{
+    keel_gindex begin = 0;
+    for (keel_index row = 0; row < rows->partition.count; row++) {
+        const keel_gindex end = rows->starts[row + 1];
+        const bool ascending = is_ascending(rows, begin, end);
+        if (!ascending)
+            sort_row(rows, begin, end);
+        if (!ascending || rows->starts[row] != begin)
+            rows->starts[row + 1] = compact_row(rows, begin, end, rows->starts[row]);
+        begin = end;
+    }
+}

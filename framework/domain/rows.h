@@ -1,0 +1,46 @@
+/* A rank's rows of a square matrix in compressed form: what readers and generators produce. */
+#ifndef KEEL_DOMAIN_ROWS_H
+#define KEEL_DOMAIN_ROWS_H
+
+#include "domain/partition.h"
+
+/* The arrays come from keel_allocate. Each row's columns are global, ascending and distinct. */
+typedef struct {
+    keel_partition partition;
+    keel_gindex *starts; /* partition.count + 1 positions */
+    int32_t *narrow;     /* the columns, while all of the matrix's fit in 32 bits; */
+    keel_gindex *wide;   /* else here */
+    double *values;
+} keel_rows;
+
+/* Collective. Zeroed room for this rank's `count` rows and `entries` entries. */
+keel_status keel_rows_create(keel_context *context, keel_gindex count, keel_gindex entries,
+                             keel_rows *rows);
+
+/* Accepts zeroed rows. */
+void keel_rows_destroy(keel_rows *rows);
+
+/* Sorts each row by column and sums repeated entries, for rows that were filled in any order. */
+void keel_rows_normalise(keel_rows *rows);
+
+static inline keel_gindex keel_rows_entries(const keel_rows *rows)
+{
+    return rows->starts[rows->partition.count];
+}
+
+static inline keel_gindex keel_rows_column(const keel_rows *rows, keel_gindex position)
+{
+    return rows->wide ? rows->wide[position] : rows->narrow[position];
+}
+
+static inline void keel_rows_set(keel_rows *rows, keel_gindex position, keel_gindex column,
+                                 double value)
+{
+    if (rows->wide)
+        rows->wide[position] = column;
+    else
+        rows->narrow[position] = (int32_t)column;
+    rows->values[position] = value;
+}
+
+#endif

@@ -1,0 +1,46 @@
+/* What solvers and apps need of a matrix. Vectors here are in the matrix's own order of rows. */
+#ifndef KEEL_MATRIX_MATRIX_H
+#define KEEL_MATRIX_MATRIX_H
+
+#include "ordering/permutation.h"
+#include "vector/pass.h"
+
+#include <keelson/settings.h>
+#include <keelson/vector.h>
+
+/* How a matrix is stored and ordered. */
+extern const keel_option keel_matrix_options[];
+
+/* Collective. Takes the rows over, also on failure, and frees them as it converts them.
+ * `settings` holds keel_matrix_options. */
+keel_status keel_matrix_adopt(keel_context *context, keel_rows *rows, keel_scalar scalar,
+                              const keel_settings *settings, keel_matrix **matrix);
+
+keel_context *keel_matrix_context(const keel_matrix *matrix);
+keel_scalar keel_matrix_scalar(const keel_matrix *matrix);
+
+/* The distribution of the matrix's own rows. */
+const keel_partition *keel_matrix_partition(const keel_matrix *matrix);
+
+/* NULL where the matrix's order is the caller's. */
+keel_permutation *keel_matrix_permutation(const keel_matrix *matrix);
+
+/* Changes whenever the values do. */
+keel_gindex keel_matrix_revision(const keel_matrix *matrix);
+
+/* Runs a pass, and leaves this rank's share of its sums. Collective if the pass has a product.
+ * Only an operator's callback can fail, and then all ranks know. */
+keel_status keel_matrix_run(keel_matrix *matrix, const keel_pass *pass,
+                            const keel_operands *operands, double *sums);
+
+/* Collective. A', in the same order of rows. The matrix owns it until its values change. */
+keel_status keel_matrix_transposed(keel_matrix *matrix, keel_matrix **transposed);
+
+/* Collective. The largest magnitude in each row, into the first column. An operator gives its
+ * diagonal's magnitudes, or else ones. */
+keel_status keel_matrix_row_magnitudes(const keel_matrix *matrix, keel_vector *magnitudes);
+
+/* Collective. The rows as they were given: the caller's numbering and ranks, stored zeros too. */
+keel_status keel_matrix_rows(const keel_matrix *matrix, keel_rows *rows);
+
+#endif

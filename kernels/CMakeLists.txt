@@ -1,0 +1,5 @@
+keelson_add_layer(kernels FOLDERS base vector sparse cpu)
+target_link_libraries(keelson_kernels PUBLIC m)
+if(KEELSON_THREADS)
+  target_link_libraries(keelson_kernels PUBLIC OpenMP::OpenMP_C)
+endif()

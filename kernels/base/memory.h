@@ -1,0 +1,22 @@
+/* Host memory for arrays that grow with the problem. */
+#ifndef KEEL_BASE_MEMORY_H
+#define KEEL_BASE_MEMORY_H
+
+#include <keelson/types.h>
+
+#define KEEL_CACHE_LINE 64
+
+/* Zeroed and aligned to a cache line; NULL if the size overflows or cannot be had. A large block
+ * lies on huge pages, which are several times cheaper to touch, and costs nothing until then. */
+void *keel_allocate(keel_gindex count, size_t size);
+
+/* Takes what keel_allocate gave, or NULL. */
+void keel_free(void *block);
+
+/* Gives the pages of a block's first `bytes` back to the system; their content is lost. This is
+ * how one form of a matrix turns into another without both being held. */
+void keel_discard_front(void *block, size_t bytes);
+
+#define KEEL_NEW(type, count) ((type *)keel_allocate(count, sizeof(type)))
+
+#endif

@@ -1,0 +1,1 @@
+#include <keelson/keelson.h>

@@ -1,0 +1,15 @@
+/* Keelson's whole C API. */
+#ifndef KEELSON_KEELSON_H
+#define KEELSON_KEELSON_H
+
+#include <keelson/settings.h>
+#include <keelson/solver.h>
+#include <keelson/vector.h>
+
+/* Collective. A context with the built-in plugins, on its own duplicate of the communicator.
+ * `options` is YAML, such as "threads: 4", or NULL for the defaults. After a failure the context
+ * still gives its message, and is to be destroyed. */
+KEEL_API keel_status keel_context_create(MPI_Comm communicator, const char *options,
+                                         keel_context **context);
+
+#endif
