@@ -2,6 +2,8 @@
 #ifndef KEELSON_KEELSON_H
 #define KEELSON_KEELSON_H
 
+#include <keelson/krylov.h>
+#include <keelson/preconditioner.h>
 #include <keelson/settings.h>
 #include <keelson/solver.h>
 #include <keelson/vector.h>

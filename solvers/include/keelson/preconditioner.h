@@ -1,0 +1,39 @@
+/* Plugins of the kind "preconditioner": M, an approximate inverse of the matrix. */
+#ifndef KEELSON_PRECONDITIONER_H
+#define KEELSON_PRECONDITIONER_H
+
+#include <keelson/settings.h>
+#include <keelson/vector.h>
+
+typedef enum {
+    KEEL_IDENTITY,  /* M r = r; it drops out of a method's plan */
+    KEEL_POINTWISE, /* (M r)[i] = scale[i] * r[i]; it is fused into a method's passes */
+    KEEL_APPLIED,   /* M r is what `apply` makes of r */
+} keel_preconditioner_form;
+
+/* One solver's preconditioner, as its operations see it. */
+typedef struct {
+    keel_context *context;
+    const keel_settings *settings; /* the plugin's options */
+    keel_vector *scale;            /* pointwise only: the solver's vector, for `setup` to fill */
+    void *state;                   /* the plugin's own; NULL at first */
+} keel_preconditioner;
+
+/* Sets out = M in. Both hold this rank's rows in the matrix's own order and scalar type, and they
+ * do not overlap. */
+typedef keel_status keel_apply_function(keel_preconditioner *self, const void *in, void *out);
+
+/* All ranks are called together. One that fails leaves a message with keel_fail, and the solver
+ * then fails on all of them. */
+typedef struct {
+    keel_preconditioner_form form;
+    /* Called when the solver is created, and again before a solve if the values have changed.
+     * Every form but the identity needs it. */
+    keel_status (*setup)(keel_preconditioner *self, const keel_matrix *matrix);
+    keel_apply_function *apply;            /* the applied form needs it */
+    keel_apply_function *apply_transposed; /* without it, a method that uses M' is refused */
+    /* Frees the state, also after a failed setup. NULL where there is none. */
+    void (*destroy)(keel_preconditioner *self);
+} keel_preconditioner_operations;
+
+#endif

@@ -1,0 +1,33 @@
+/* Solvers as decks and apps use them. */
+#ifndef KEEL_KRYLOV_SOLVER_H
+#define KEEL_KRYLOV_SOLVER_H
+
+#include <keelson/settings.h>
+#include <keelson/solver.h>
+
+#include <stdio.h>
+
+/* The options that all methods share. */
+extern const keel_option keel_solver_options[];
+
+/* A deck's `solver`. Its default, GMRES with no preconditioner, suits any matrix. */
+#define KEEL_SOLVER_OPTION                                                                         \
+    KEEL_PLUGIN("solver", "gmres", "krylov", keel_solver_options, "the method that solves A x = b")
+
+/* Collective. `settings` is the value of KEEL_SOLVER_OPTION, and must outlive the solver. */
+keel_status keel_solver_from_settings(keel_matrix *matrix, const keel_settings *settings,
+                                      keel_solver **solver);
+
+/* Finds what the schema cannot, such as a mistake in a method's file. Needs no matrix. Collective,
+ * but works on a context without MPI, as do the next two. */
+keel_status keel_solver_check(keel_context *context, const keel_settings *settings);
+
+/* Writes the plan of one iteration: passes, bytes per row and reductions. */
+keel_status keel_solver_write_plan(keel_context *context, const keel_settings *settings,
+                                   FILE *stream);
+
+/* The same for a "krylov" plugin with its defaults and Jacobi's preconditioner. Writes nothing for
+ * one that has no plan until it is given options. */
+keel_status keel_krylov_write_plan(keel_context *context, const keel_plugin *plugin, FILE *stream);
+
+#endif

@@ -1,0 +1,14 @@
+/* The plugins that this layer brings. */
+#ifndef KEEL_SOLVER_PLUGINS_H
+#define KEEL_SOLVER_PLUGINS_H
+
+#include <keelson/plugin.h>
+
+extern const keel_plugin keel_cg_plugin, keel_pipecg_plugin, keel_bicgstab_plugin;
+extern const keel_plugin keel_gmres_plugin, keel_method_file_plugin;
+extern const keel_plugin keel_none_plugin, keel_jacobi_plugin;
+
+/* Ends with NULL. */
+extern const keel_plugin *const keel_solver_plugins[];
+
+#endif
