@@ -1,1 +1,1 @@
-keelson_add_layer(solvers BELOW framework FOLDERS . language krylov preconditioner)
+keelson_add_layer(solvers BELOW framework FOLDERS . language krylov preconditioner problem)

@@ -1,0 +1,35 @@
+/* Files that appear whole or not at all: each is written under a temporary name in its folder and
+ * then renamed. A symbolic link is followed and kept. A device, a pipe or the file behind standard
+ * output is written in place. No call is collective. */
+#ifndef KEEL_IO_OUTPUT_FILE_H
+#define KEEL_IO_OUTPUT_FILE_H
+
+#include "context/context.h"
+
+#include <limits.h>
+
+typedef struct {
+    const char *path; /* the caller's, for messages */
+    int descriptor;
+    char target[PATH_MAX];    /* where the links lead */
+    char temporary[PATH_MAX]; /* which other processes may open too; empty if written in place */
+} keel_output;
+
+/* KEEL_BAD_INPUT unless the path could be written now; changes nothing. A format that seeks, such
+ * as HDF5, sets `needs_regular_file`. */
+keel_status keel_output_check(keel_context *context, const char *path, bool needs_regular_file);
+
+/* Fails as keel_output_check does. Success must be followed by a commit or a discard. */
+keel_status keel_output_open(keel_context *context, const char *path, bool needs_regular_file,
+                             keel_output *output);
+
+/* Syncs the file and gives it its name; on failure, discards it. */
+keel_status keel_output_commit(keel_context *context, keel_output *output);
+
+/* Leaves what the path held before. */
+void keel_output_discard(keel_output *output);
+
+/* Opens, writes and commits. */
+keel_status keel_output_text(keel_context *context, const char *path, const char *text);
+
+#endif

@@ -1,0 +1,29 @@
+/* Problems: plugins that each give a matrix, from a file or by generating it. An app offers them as
+ *     KEEL_PLUGIN("matrix", "file", "problem", NULL, "...")
+ * so that a mapping with no `type` names a file. */
+#ifndef KEEL_PROBLEM_PROBLEM_H
+#define KEEL_PROBLEM_PROBLEM_H
+
+#include "domain/rows.h"
+
+#include <keelson/settings.h>
+
+typedef struct {
+    /* Collective. The caller owns the rows, which are zeroed on failure. */
+    keel_status (*build)(keel_context *context, const keel_settings *settings, keel_rows *rows);
+} keel_problem_operations;
+
+extern const keel_plugin keel_problem_file;                 /* file, group */
+extern const keel_plugin keel_problem_diffusion;            /* grid, coefficient, scheme */
+extern const keel_plugin keel_problem_convection_diffusion; /* grid, coefficient, velocity_x... */
+extern const keel_plugin keel_problem_elasticity;           /* grid, modulus, poisson_ratio */
+
+/* Collective. Builds the problem that the settings chose. */
+static inline keel_status keel_problem_build(keel_context *context, const keel_settings *settings,
+                                             keel_rows *rows)
+{
+    const keel_problem_operations *operations = keel_settings_plugin(settings)->operations;
+    return operations->build(context, settings, rows);
+}
+
+#endif
