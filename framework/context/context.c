@@ -1,5 +1,7 @@
 #include "context/context.h"
 
+#include "registry/registry.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,6 +32,7 @@ void keel_context_destroy(keel_context *context)
         return;
     if (context->communicator != MPI_COMM_NULL)
         MPI_Comm_free(&context->communicator);
+    keel_registry_destroy(context->registry);
     free(context);
 }
 

@@ -19,7 +19,10 @@ int run_on_all_ranks(int argc, char **argv, const struct CMUnitTest *tests, int 
     int provided = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     setenv("CMOCKA_TEST_ABORT", "1", 0);
-    shared_context = keel_context_open(MPI_COMM_WORLD);
+    char options[64];
+    snprintf(options, sizeof options, "backend: %s", argc > 1 ? argv[1] : "cpu");
+    const keel_status status = keel_context_create(MPI_COMM_WORLD, options, &shared_context);
+    assert_ok(shared_context, status);
     const int failed =
         _cmocka_run_group_tests(argv[0], tests, (size_t)count, hand_out_context, NULL);
     keel_context_destroy(shared_context);

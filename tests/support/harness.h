@@ -5,6 +5,8 @@
 #include "base/numbers.h"
 #include "context/context.h"
 
+#include <keelson/keelson.h>
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdint.h>

@@ -20,6 +20,11 @@ KEEL_API MPI_Comm keel_context_communicator(const keel_context *context);
 /* Adds a plugin, which must outlive the context. Call it alike on every rank. */
 KEEL_API keel_status keel_register(keel_context *context, const keel_plugin *plugin);
 
+/* Not part of libkeelson: a shared object named under `plugins` defines it, and there calls
+ * keel_register for each of its plugins. It must not call MPI, which `keelson check` never starts.
+ */
+KEEL_API keel_status keel_register_plugins(keel_context *context);
+
 KEEL_API void keel_set_message(keel_context *context, const char *format, ...) KEEL_PRINTF(2, 3);
 
 /* Leaves a message on this rank, and has the value `status`. */

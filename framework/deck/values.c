@@ -1,0 +1,110 @@
+#include "deck/values.h"
+
+#include "deck/scalars.h"
+#include "deck/schema.h"
+#include "formula/formula.h"
+#include "registry/nearest.h"
+
+#include <string.h>
+
+keel_status keel_refuse_node(keel_context *context, const keel_option *option,
+                             const keel_node *node, const keel_settings *value)
+{
+    static const char *const found[] = {
+        [KEEL_NODE_NULL] = "no value", [KEEL_NODE_LIST] = "a list", [KEEL_NODE_MAP] = "a mapping"};
+    const keel_phrase expected = keel_option_expects(option);
+    if (node->kind == KEEL_NODE_SCALAR)
+        return keel_refuse(context, value, "expected %s, found '%.200s'", expected.text,
+                           node->text);
+    if (node->was_scalar && node->first->next)
+        return keel_fail_at(context, node->first->next->place, "%s: is %s, and has no key '%.200s'",
+                            value->path, expected.text, node->first->next->key);
+    return keel_refuse(context, value, "expected %s, found %s", expected.text, found[node->kind]);
+}
+
+static bool within(keel_range range, double number)
+{
+    return number <= range.most &&
+           (range.excludes_least ? number > range.least : number >= range.least);
+}
+
+/* False if the text is not of the value's type or lies outside the option's range. */
+static bool read_scalar(const keel_option *option, keel_settings *value)
+{
+    bool truth = false;
+    switch (value->type) {
+    case KEEL_OPTION_REAL:
+        return keel_text_to_real(value->text, &value->real) && within(option->range, value->real);
+    case KEEL_OPTION_INTEGER:
+        if (!keel_text_to_integer(value->text, &value->integer))
+            return false;
+        value->real = (double)value->integer;
+        return within(option->range, value->real);
+    case KEEL_OPTION_BOOLEAN:
+        if (!keel_text_to_boolean(value->text, &truth))
+            return false;
+        value->integer = truth;
+        return true;
+    default:
+        return value->type == KEEL_OPTION_TEXT || *value->text;
+    }
+}
+
+static keel_status find_word(keel_context *context, const char *const *words, keel_settings *value)
+{
+    for (value->integer = 0; words[value->integer]; value->integer++)
+        if (strcmp(words[value->integer], value->text) == 0)
+            return KEEL_OK;
+    keel_nearest nearest = {.word = value->text};
+    for (; *words; words++)
+        keel_nearest_offer(&nearest, *words);
+    return keel_refuse(context, value, "unknown name '%.200s'; %s", value->text,
+                       keel_nearest_hint(&nearest));
+}
+
+static keel_status convert_scalar(keel_context *context, keel_pool *pool, const keel_option *option,
+                                  const keel_node *node, keel_settings *value)
+{
+    value->text = node->text;
+    if (node->kind != KEEL_NODE_SCALAR || !read_scalar(option, value))
+        return keel_refuse_node(context, option, node, value);
+    if (value->type == KEEL_OPTION_WORD)
+        return find_word(context, option->words, value);
+    if (value->type == KEEL_OPTION_FORMULA &&
+        keel_formula_check(context, value->text, KEEL_IN_SPACE) != KEEL_OK)
+        return keel_refuse(context, value, "%s", context->message);
+    if (value->type == KEEL_OPTION_INPUT_PATH && node->text[0] != '/')
+        value->text = keel_pool_print(pool, "%s%s", node->place.source->folder, node->text);
+    return keel_allocated(context, value->text != NULL, "settings");
+}
+
+static keel_status convert_list(keel_context *context, keel_pool *pool, const keel_option *option,
+                                const keel_node *node, keel_settings *list)
+{
+    const bool of_paths = option->type == KEEL_OPTION_INPUT_PATHS;
+    if (node->kind != KEEL_NODE_LIST && !(of_paths && node->kind == KEEL_NODE_NULL))
+        return keel_refuse_node(context, option, node, list);
+    keel_settings **link = &list->first;
+    int count = 0;
+    for (const keel_node *item = node->first; item; item = item->next, count++) {
+        *link = keel_pool_take(pool, sizeof **link);
+        KEEL_TRY(keel_allocated(context, *link != NULL, "settings"));
+        **link = (keel_settings){.type = of_paths ? KEEL_OPTION_INPUT_PATH : KEEL_OPTION_INTEGER,
+                                 .path = list->path,
+                                 .place = item->place};
+        KEEL_TRY(convert_scalar(context, pool, option, item, *link));
+        link = &(*link)->next;
+    }
+    if (!of_paths && (count < option->fewest || count > option->most))
+        return keel_refuse(context, list, "expected %s, found a list of %d",
+                           keel_option_expects(option).text, count);
+    return KEEL_OK;
+}
+
+keel_status keel_convert_value(keel_context *context, keel_pool *pool, const keel_option *option,
+                               const keel_node *node, keel_settings *value)
+{
+    if (option->type == KEEL_OPTION_INTEGERS || option->type == KEEL_OPTION_INPUT_PATHS)
+        return convert_list(context, pool, option, node, value);
+    return convert_scalar(context, pool, option, node, value);
+}
