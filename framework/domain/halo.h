@@ -1,16 +1,14 @@
-/* The one halo exchange: a plan built once, then begin and end around interior work. */
+/* The one halo exchange: a plan built once, then begin and end around interior work.
+ *
+ * A plan runs one exchange at a time. Several plans can be in flight together, if neighbours begin
+ * them in the same order. */
 #ifndef KEEL_DOMAIN_HALO_H
 #define KEEL_DOMAIN_HALO_H
 
 #include "domain/partition.h"
+#include "domain/selection.h"
 
 typedef struct keel_halo keel_halo;
-
-/* What travels for each index: `columns` scalars that lie side by side. */
-typedef struct {
-    keel_scalar scalar;
-    int columns;
-} keel_element;
 
 /* Collective. A plan in which ghost k is a copy of global element wanted[k]. The list may be in
  * any order, repeat itself and name the rank's own elements; an ascending one is the fastest. */
@@ -18,10 +16,27 @@ keel_status keel_halo_create(keel_context *context, const keel_partition *partit
                              const keel_gindex *wanted, keel_index count, keel_element element,
                              keel_halo **halo);
 
+/* Elements of a field that are sent to, or received from, one rank. */
+typedef struct {
+    int rank;
+    keel_selection selection;
+} keel_patch;
+
+typedef struct {
+    const keel_patch *patches;
+    int count;
+} keel_patches;
+
+/* Collective. A plan from both of its ends, as a grid knows them. A rank may be named several
+ * times, and may be this one: the k-th patch sent to it fills the k-th that it receives from here.
+ * The patches are copied, but any lists in them must outlive the plan. */
+keel_status keel_halo_from_patches(keel_context *context, keel_patches sent, keel_patches received,
+                                   keel_element element, keel_halo **halo);
+
 /* Not collective. Accepts NULL. */
 void keel_halo_destroy(keel_halo *halo);
 
-/* The owned elements that a forward exchange reads, in no order and perhaps repeated. */
+/* The owned elements that a plan from keel_halo_create reads, in no order and perhaps repeated. */
 const keel_index *keel_halo_sent(const keel_halo *halo, keel_gindex *count);
 
 /* Collective among neighbours: ghosts = the owners' elements. `owned` may change once begin has
@@ -29,7 +44,8 @@ const keel_index *keel_halo_sent(const keel_halo *halo, keel_gindex *count);
 void keel_halo_begin(keel_halo *halo, const void *owned, void *ghosts);
 void keel_halo_end(keel_halo *halo, void *ghosts);
 
-/* Collective among neighbours: each ghost is added to its owner's element, in a fixed order. */
+/* Collective among neighbours: each ghost is added to its owner's element, in order of rank and
+ * then of ghost. `ghosts` is not to change until end has returned. */
 void keel_halo_reverse_begin(keel_halo *halo, const void *ghosts);
 void keel_halo_reverse_end(keel_halo *halo, void *owned);
 

@@ -12,7 +12,9 @@ extern const char *const keel_transport_words[];
 /* Collective. Sets context->network. `transport` is one of keel_transport_words. */
 keel_status keel_network_create(keel_context *context, const char *transport);
 
-/* The same, where the ranks of a machine form a separate node for each value of `group`. */
+/* The same, where the ranks of a machine form a separate node for each `group` from 0 up, so that
+ * one machine can stand in for a cluster. */
+enum { KEEL_WHOLE_MACHINE = -1 };
 keel_status keel_network_create_grouped(keel_context *context, const char *transport, int group);
 
 /* Collective. Destroy the context's halos first. Accepts a context that has no network. */

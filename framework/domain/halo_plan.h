@@ -1,0 +1,26 @@
+/* The inside of a halo's plan. */
+#ifndef KEEL_DOMAIN_HALO_PLAN_H
+#define KEEL_DOMAIN_HALO_PLAN_H
+
+#include "domain/halo.h"
+#include "transport/transport.h"
+
+/* All the patches for one rank travel as one message. */
+typedef struct {
+    keel_patches sides[KEEL_SIDES];
+    keel_channel channel; /* has no transport if the neighbour is this rank */
+} keel_neighbour;
+
+struct keel_halo {
+    keel_context *context;
+    keel_element element;
+    keel_patch *patches[KEEL_SIDES]; /* by rank */
+    int patch_counts[KEEL_SIDES];
+    keel_neighbour *neighbours; /* by rank */
+    int neighbour_count;
+    keel_index *lists[KEEL_SIDES]; /* that the plan made for its patches, or NULL */
+    keel_gindex sent_count;
+    const void *reversed_ghosts; /* of the reverse exchange in flight */
+};
+
+#endif

@@ -1,0 +1,62 @@
+/* The transport that reaches every rank: MPI's own messages and sums. */
+#include "transport/message.h"
+#include "transport/transport.h"
+
+#include <sched.h>
+
+/* Some MPI libraries spin through their whole time slice while the rank that they await has none.
+ */
+static void await(const keel_context *context, MPI_Request *request)
+{
+    for (int done = !context->network->crowded; !done;) {
+        MPI_Test(request, &done, MPI_STATUS_IGNORE);
+        if (!done)
+            sched_yield();
+    }
+    MPI_Wait(request, MPI_STATUS_IGNORE);
+}
+
+static void *buffer(keel_channel *channel, keel_side side)
+{
+    return channel->buffers[side];
+}
+
+static void *place(keel_channel *channel, keel_side side)
+{
+    return channel->buffers[side] ? channel->buffers[side] : channel->ghost_run;
+}
+
+static void start(const keel_context *context, keel_channel *channel, keel_side from)
+{
+    const keel_side to = keel_other_side(from);
+    channel->requests[to] = keel_start_receive(context, channel->rank, KEEL_TAG_HALO,
+                                               place(channel, to), channel->bytes[to]);
+    channel->requests[from] = keel_start_send(context, channel->rank, KEEL_TAG_HALO,
+                                              place(channel, from), channel->bytes[from]);
+}
+
+static const void *finish(const keel_context *context, keel_channel *channel, keel_side from)
+{
+    const keel_side to = keel_other_side(from);
+    await(context, &channel->requests[to]);
+    await(context, &channel->requests[from]);
+    return buffer(channel, to);
+}
+
+static void sum_begin(keel_context *context, double *values, int count, bool overlapped)
+{
+    if (overlapped || context->network->crowded)
+        MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, context->communicator,
+                       &context->network->sum_request);
+    else
+        MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, context->communicator);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the table fixes the type */
+static void sum_end(keel_context *context, double *values, int count)
+{
+    (void)values, (void)count;
+    await(context, &context->network->sum_request);
+}
+
+const keel_transport keel_mpi_transport = {buffer, start, finish, sum_begin, sum_end};
