@@ -3,3 +3,16 @@ target_link_libraries(keelson_kernels PUBLIC m)
 if(KEELSON_THREADS)
   target_link_libraries(keelson_kernels PUBLIC OpenMP::OpenMP_C)
 endif()
+
+# The CPU kernels, once for each scalar type and instruction set.
+function(keelson_add_instruction_set name)
+  set(sources cpu/instances/${name}_float64.c cpu/instances/${name}_float32.c)
+  target_sources(keelson_kernels PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${ARGN}")
+endfunction()
+
+keelson_add_instruction_set(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  keelson_add_instruction_set(avx2 -mavx2 -mfma)
+  keelson_add_instruction_set(avx512 -mavx512f -mavx512vl -mavx512dq -mfma)
+endif()

@@ -1,0 +1,61 @@
+/* The table of a `backend` plugin: where vectors live, and what runs passes over them. */
+#ifndef KEEL_BASE_BACKEND_H
+#define KEEL_BASE_BACKEND_H
+
+#include "sparse/source.h"
+#include "vector/pass.h"
+
+/* A rank's rows of a matrix as a backend holds them, with its schedule of work over them. */
+typedef struct keel_product keel_product;
+
+typedef enum { KEEL_SIMD_AUTO, KEEL_BASELINE, KEEL_AVX2, KEEL_AVX512 } keel_simd;
+
+typedef enum {
+    KEEL_STORAGE_AUTO,
+    KEEL_STORAGE_SLICED,  /* slices and long rows alone */
+    KEEL_STORAGE_ORDERED, /* each row is summed strictly by ascending column */
+} keel_storage;
+
+typedef struct {
+    keel_scalar scalar;
+    keel_index rows;
+    int threads;
+    keel_simd simd; /* the widest instructions to use */
+    keel_storage storage;
+    /* The entries that multiply the rank's own rows of a vector, and its ghosts. NULL for none. */
+    const keel_sparse_source *own, *ghost;
+    /* The rows that a halo exchange reads. */
+    const keel_index *sent;
+    keel_gindex sent_count;
+} keel_product_recipe;
+
+/* How a pass gets the ghosts of its operand. */
+typedef struct {
+    void (*begin)(void *data, const void *operand);
+    const void *(*end)(void *data); /* returns the ghosts */
+    void *data;
+} keel_ghost_source;
+
+typedef struct keel_backend {
+    /* Zeroed memory for vectors. */
+    void *(*allocate)(keel_gindex count, size_t size);
+    void (*release)(void *memory);
+
+    keel_status (*create_product)(const keel_product_recipe *recipe, keel_product **product);
+    /* Takes new values. If they do not fit the storage, the product is good only for destroying. */
+    keel_status (*refresh_product)(keel_product *product, const keel_sparse_source *own,
+                                   const keel_sparse_source *ghost, bool *fits);
+    void (*destroy_product)(keel_product *product);
+    keel_storage_counts (*count)(const keel_product *product);
+    /* Visits each entry of the own part, or of the ghost part, once. */
+    void (*visit)(const keel_product *product, bool ghost, keel_entry_visitor *visit, void *data);
+
+    /* Runs a pass that has a product; `ghosts` is NULL where there is no halo. */
+    void (*run_product)(keel_product *product, const keel_pass *pass, const keel_operands *operands,
+                        const keel_ghost_source *ghosts, double *sums);
+    /* Runs one stage, and sets `sum_count` sums. The accumulator starts from a vector, if given. */
+    void (*run_stage)(keel_product *product, keel_stage stage, const void *start,
+                      const keel_operands *operands, int sum_count, double *sums);
+} keel_backend;
+
+#endif

@@ -1,0 +1,132 @@
+/* The CPU backend's table, and the life of its products. */
+#include "cpu/cpu.h"
+
+#include "base/memory.h"
+
+/* About what a core's level-2 cache holds beside the vectors. */
+#define CACHED_BYTES (768 << 10)
+
+static const keel_kernels *choose_kernels(keel_scalar scalar, keel_simd widest)
+{
+    const bool wide = scalar == KEEL_FLOAT64;
+#ifdef __x86_64__
+    if ((widest == KEEL_SIMD_AUTO || widest == KEEL_AVX512) && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512dq"))
+        return wide ? &keel_avx512_float64 : &keel_avx512_float32;
+    if (widest != KEEL_BASELINE && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return wide ? &keel_avx2_float64 : &keel_avx2_float32;
+#else
+    (void)widest;
+#endif
+    return wide ? &keel_baseline_float64 : &keel_baseline_float32;
+}
+
+static keel_forms choose_forms(const keel_product_recipe *recipe, const keel_kernels *kernels,
+                               const keel_sparse_source *source)
+{
+    const keel_gindex bytes = source->starts[source->rows] * (int)keel_scalar_bytes(recipe->scalar);
+    const bool any = recipe->storage == KEEL_STORAGE_AUTO;
+    const bool in_cache = bytes <= CACHED_BYTES;
+    const bool square = source == recipe->own;
+    return (keel_forms){
+        .diagonals = any,
+        .blocks = any && square && !(in_cache && kernels->permutes),
+        .windows = any && kernels->permutes,
+        .long_rows = recipe->storage != KEEL_STORAGE_ORDERED,
+        .mirrors = any && square && !in_cache,
+        .in_cache = in_cache,
+    };
+}
+
+static keel_status store(keel_tiled *tiled, const keel_sparse_source *source,
+                         const keel_product_recipe *recipe, const keel_kernels *kernels)
+{
+    if (!source)
+        return KEEL_OK;
+    return keel_tiled_build(tiled, source, recipe->scalar, choose_forms(recipe, kernels, source));
+}
+
+static void destroy_product(keel_product *product)
+{
+    if (!product)
+        return;
+    for (int part = 0; part < product->part_count; part++) {
+        keel_free(product->parts[part].waiting);
+        keel_free(product->parts[part].sums);
+    }
+    keel_free(product->parts);
+    keel_free(product->order);
+    keel_tiled_destroy(&product->own);
+    keel_tiled_destroy(&product->ghost);
+    keel_free(product);
+}
+
+static keel_status fill_product(keel_product *product, const keel_product_recipe *recipe)
+{
+    product->kernels = choose_kernels(recipe->scalar, recipe->simd);
+    product->scalar = recipe->scalar;
+    product->rows = recipe->rows;
+    KEEL_TRY(store(&product->own, recipe->own, recipe, product->kernels));
+    KEEL_TRY(store(&product->ghost, recipe->ghost, recipe, product->kernels));
+    return keel_schedule(product, recipe);
+}
+
+static keel_status create_product(const keel_product_recipe *recipe, keel_product **product)
+{
+    *product = KEEL_NEW(keel_product, 1);
+    const keel_status status = *product ? fill_product(*product, recipe) : KEEL_NO_MEMORY;
+    if (status != KEEL_OK) {
+        destroy_product(*product);
+        *product = NULL;
+    }
+    return status;
+}
+
+static keel_status refresh_part(keel_tiled *tiled, const keel_sparse_source *source, bool *fits)
+{
+    *fits = !source == !tiled->tiles;
+    return *fits && source ? keel_tiled_refresh(tiled, source, fits) : KEEL_OK;
+}
+
+static keel_status refresh_product(keel_product *product, const keel_sparse_source *own,
+                                   const keel_sparse_source *ghost, bool *fits)
+{
+    KEEL_TRY(refresh_part(&product->own, own, fits));
+    return *fits ? refresh_part(&product->ghost, ghost, fits) : KEEL_OK;
+}
+
+static keel_storage_counts count(const keel_product *product)
+{
+    const keel_storage_counts own = product->own.counts, ghost = product->ghost.counts;
+    return (keel_storage_counts){
+        own.diagonals + ghost.diagonals, own.blocks + ghost.blocks,
+        own.windows + ghost.windows,     own.slices + ghost.slices,
+        own.long_rows + ghost.long_rows, own.mirrored + ghost.mirrored,
+        own.bytes + ghost.bytes,
+    };
+}
+
+static void visit(const keel_product *product, bool ghost, keel_entry_visitor *visitor, void *data)
+{
+    keel_tiled_visit(ghost ? &product->ghost : &product->own, visitor, data);
+}
+
+static const keel_backend operations = {
+    .allocate = keel_allocate,
+    .release = keel_free,
+    .create_product = create_product,
+    .refresh_product = refresh_product,
+    .destroy_product = destroy_product,
+    .count = count,
+    .visit = visit,
+    .run_product = keel_cpu_run_product,
+    .run_stage = keel_cpu_run_stage,
+};
+
+const keel_plugin keel_cpu_plugin = {
+    .abi = KEEL_PLUGIN_ABI,
+    .kind = "backend",
+    .name = "cpu",
+    .summary = "the host's cores, with OpenMP threads and their widest vector instructions",
+    .operations = &operations,
+};

@@ -1,0 +1,70 @@
+/* The CPU backend: tiled storage, and the order in which threads sweep it. */
+#ifndef KEEL_CPU_CPU_H
+#define KEEL_CPU_CPU_H
+
+#include "base/backend.h"
+#include "sparse/tiled.h"
+
+#include <keelson/plugin.h>
+
+extern const keel_plugin keel_cpu_plugin;
+
+/* What a tile's place in a pass depends on. */
+typedef struct {
+    keel_index needs; /* `before` must have run on the part's tiles below this one */
+    bool shared;      /* a halo or another thread reads the operand here, so `before` runs first */
+    bool has_ghosts;  /* so `after` waits for the halo */
+} keel_tile_order;
+
+/* One thread's tiles. */
+typedef struct {
+    keel_index begin, end;
+    keel_index shared_count, waiting_count;
+    void *waiting; /* the products of the tiles that wait for ghosts */
+    double *sums;
+} keel_part;
+
+/* One pass under way. */
+typedef struct {
+    const keel_product *product;
+    keel_stage before, after;
+    const keel_operands *operands;
+    const void *operand, *ghosts;
+    int sum_count;
+} keel_sweep;
+
+/* The phases of a pass, compiled for one scalar type and instruction set. Each adds to `sums`. */
+typedef void keel_phase(const keel_sweep *sweep, const keel_part *part, double *sums);
+
+typedef struct {
+    keel_phase *alone;    /* `after` with no product, starting from the operand if there is one */
+    keel_phase *shared;   /* `before` on the shared tiles */
+    keel_phase *interior; /* the rest of `before`, the own product, and `after` where it can run */
+    keel_phase *boundary; /* the ghosts' product, and the rest of `after` */
+    bool permutes;        /* windows are faster than gathers */
+} keel_kernels;
+
+extern const keel_kernels keel_baseline_float64, keel_baseline_float32;
+extern const keel_kernels keel_avx2_float64, keel_avx2_float32;
+extern const keel_kernels keel_avx512_float64, keel_avx512_float32;
+
+struct keel_product {
+    const keel_kernels *kernels;
+    keel_scalar scalar;
+    keel_index rows;
+    keel_tiled own, ghost;
+    keel_tile_order *order;
+    keel_part *parts;
+    int part_count;
+};
+
+/* Divides the stored tiles among the threads, and orders their work. */
+keel_status keel_schedule(keel_product *product, const keel_product_recipe *recipe);
+
+void keel_cpu_run_product(keel_product *product, const keel_pass *pass,
+                          const keel_operands *operands, const keel_ghost_source *ghosts,
+                          double *sums);
+void keel_cpu_run_stage(keel_product *product, keel_stage stage, const void *start,
+                        const keel_operands *operands, int sum_count, double *sums);
+
+#endif

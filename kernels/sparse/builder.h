@@ -1,0 +1,99 @@
+/* What the forms of tiled storage share while a matrix is built, refreshed or read back. */
+#ifndef KEEL_SPARSE_BUILDER_H
+#define KEEL_SPARSE_BUILDER_H
+
+#include "base/numbers.h"
+#include "base/scalars.h"
+#include "sparse/tiled.h"
+
+#include <math.h>
+
+enum { KEEL_MOST_DIAGONALS = 128, KEEL_DIAGONAL_RUNS = 256 };
+
+#define KEEL_PADDING (-0.0)
+
+/* Where the coming tiles' values of one offset go, so that they follow the previous ones. */
+typedef struct {
+    char *next;
+    int32_t offset;
+    int room, length; /* in tiles: what is left of the present piece, and its size */
+} keel_diagonal_run;
+
+typedef struct {
+    keel_tiled *tiled;
+    const keel_sparse_source *source;
+    keel_forms forms;
+    bool out_of_memory;
+
+    /* The tile at hand, and its entries that no form has taken yet. */
+    keel_tile *tile;
+    keel_index first_row;
+    keel_sparse_row rows[KEEL_TILE];
+    keel_gindex entries;
+
+    /* Scratch, with room for twice the entries of any tile and of the block rows across its ends.
+     */
+    int32_t *spare_indices;
+    double *spare_values;
+    void *spread; /* a tile's values as their form lays them out */
+
+    keel_diagonal_run runs[KEEL_DIAGONAL_RUNS];
+    keel_index block_rows_done;
+    keel_gindex block_capacity;
+    uint32_t *block_cursors; /* in each block row, the first block that no later row has passed */
+} keel_builder;
+
+/* Each form can take what suits it of the tile at hand, refresh that, and visit it. */
+void keel_take_blocks(keel_builder *builder);
+void keel_take_diagonals(keel_builder *builder);
+void keel_take_slices(keel_builder *builder);
+
+bool keel_refresh_blocks(keel_builder *builder);
+bool keel_refresh_diagonals(keel_builder *builder);
+bool keel_refresh_slices(keel_builder *builder);
+
+typedef struct {
+    const keel_tiled *tiled;
+    keel_entry_visitor *visit;
+    void *data;
+} keel_visit;
+
+void keel_visit_blocks(const keel_visit *visit, keel_index tile);
+void keel_visit_diagonals(const keel_visit *visit, keel_index tile);
+void keel_visit_slices(const keel_visit *visit, keel_index tile);
+
+/* Makes room for the blocks of the whole source, if it has any. */
+void keel_prepare_blocks(keel_builder *builder);
+
+/* Visits values[at] unless it is padding. */
+static inline void keel_visit_value(const keel_visit *visit, keel_index row, keel_index column,
+                                    const void *values, keel_gindex at)
+{
+    const double value = keel_get(visit->tiled->scalar, values, at);
+    if (value != 0 || !signbit(value))
+        visit->visit(visit->data, row, column, value);
+}
+
+/* Adding zero turns -0.0 into +0.0, and changes nothing else. */
+static inline void keel_put_entry(keel_scalar scalar, void *values, keel_gindex at, double value)
+{
+    keel_put(scalar, values, at, value + 0.0);
+}
+
+static inline void keel_pad(keel_scalar scalar, void *values, keel_gindex count)
+{
+    for (keel_gindex at = 0; at < count; at++)
+        keel_put(scalar, values, at, KEEL_PADDING);
+}
+
+static inline void keel_reach(keel_builder *builder, keel_index begin, keel_index end)
+{
+    builder->tile->reach_begin = (keel_index)keel_min(builder->tile->reach_begin, begin);
+    builder->tile->reach_end = (keel_index)keel_max(builder->tile->reach_end, end);
+}
+
+/* These two record a lack of memory in the builder, and return NULL. */
+void *keel_take_values(keel_builder *builder, keel_gindex count);
+void *keel_take_indices(keel_builder *builder, size_t bytes);
+
+#endif

@@ -1,0 +1,333 @@
+/* The form that takes anything: slices of eight rows, which advance by one entry each in a step. */
+#include "sparse/builder.h"
+#include "sparse/windows.h"
+
+#include <string.h>
+
+/* A slice before it is stored. */
+typedef struct {
+    keel_slice header;
+    int first; /* its first row, as a position in the layout's order */
+    const keel_window *windows;
+} draft;
+
+/* One way to cut a tile into slices. */
+typedef struct {
+    uint8_t order[KEEL_TILE];
+    draft slices[KEEL_TILE];
+    int slice_count;
+    keel_gindex cost;
+} layout;
+
+/* Half cycles where the matrix is in cache; else about as much for each 8 bytes of traffic. */
+enum { GATHER_COST = 10, SLICE_COST = 6, LONG_ROW_COST = 16, SORTING_COST = 80 };
+
+static int window_cost(const keel_builder *builder)
+{
+    return builder->forms.in_cache ? 6 : 8;
+}
+
+/* Longest first and stable: a counting sort, then insertion among the rows too long for it. */
+static void sort_by_length(const keel_sparse_row *rows, uint8_t *order)
+{
+    enum { LONGEST = 127 };
+    uint8_t starts[LONGEST + 2] = {0};
+    keel_gindex longest = 0;
+    for (int row = 0; row < KEEL_TILE; row++)
+        longest = keel_max(longest, keel_min(rows[row].length, LONGEST));
+    for (int row = 0; row < KEEL_TILE; row++)
+        starts[longest - keel_min(rows[row].length, LONGEST) + 1]++;
+    for (int shorter = 0; shorter < longest; shorter++)
+        starts[shorter + 1] += starts[shorter];
+    for (int row = 0; row < KEEL_TILE; row++) {
+        int place = starts[longest - keel_min(rows[row].length, LONGEST)]++;
+        if (rows[row].length > LONGEST)
+            for (; place > 0 && rows[order[place - 1]].length < rows[row].length; place--)
+                order[place] = order[place - 1];
+        order[place] = (uint8_t)row;
+    }
+}
+
+static keel_index length_at(const keel_builder *builder, const layout *cut, int position)
+{
+    return position < KEEL_TILE ? builder->rows[cut->order[position]].length : 0;
+}
+
+static keel_gindex cost_of_slices_from(const keel_builder *builder, const layout *cut, int first)
+{
+    keel_gindex cost = 0;
+    for (; length_at(builder, cut, first) > 0; first += KEEL_SLICE)
+        cost += SLICE_COST + (keel_gindex)GATHER_COST * length_at(builder, cut, first);
+    return cost;
+}
+
+/* How many of the longest rows are cheaper alone than with the padding that they would cause. */
+static int count_long_rows(const keel_builder *builder, layout *cut)
+{
+    int best = 0;
+    keel_gindex alone = SORTING_COST;
+    cut->cost = alone + cost_of_slices_from(builder, cut, 0);
+    for (int count = 1; builder->forms.long_rows && count <= 2 * KEEL_SLICE; count++) {
+        const keel_index length = length_at(builder, cut, count - 1);
+        if (length < KEEL_SLICE)
+            break;
+        alone += LONG_ROW_COST + GATHER_COST * keel_divide_up(length, KEEL_SLICE);
+        const keel_gindex cost = alone + cost_of_slices_from(builder, cut, count);
+        if (cost < cut->cost) {
+            cut->cost = cost;
+            best = count;
+        }
+    }
+    return best;
+}
+
+static void add_draft(layout *cut, int first, keel_gindex steps, bool is_long)
+{
+    cut->slices[cut->slice_count++] =
+        (draft){{.steps = (int32_t)steps, .kind = KEEL_FAR, .is_long = is_long}, first, NULL};
+}
+
+static void lay_out_by_length(const keel_builder *builder, layout *cut)
+{
+    sort_by_length(builder->rows, cut->order);
+    const int long_rows = count_long_rows(builder, cut);
+    cut->slice_count = 0;
+    for (int first = long_rows; length_at(builder, cut, first) > 0; first += KEEL_SLICE)
+        add_draft(cut, first, length_at(builder, cut, first), false);
+    for (int row = 0; row < long_rows; row++)
+        add_draft(cut, row, keel_divide_up(length_at(builder, cut, row), KEEL_SLICE), true);
+}
+
+/* Keeps the rows in order, where neighbours' columns may fit into windows. Gives up, with a cost
+ * above `to_beat`, as soon as that seems out of reach. */
+static void lay_out_in_order(const keel_builder *builder, layout *cut, keel_gindex to_beat)
+{
+    /* The spread is free again, and holds a window for each entry: more than can be made. */
+    keel_window *windows = builder->spread;
+    int patience = builder->forms.windows && builder->source->columns >= KEEL_WINDOW ? 2 : 0;
+    cut->slice_count = 0;
+    cut->cost = 0;
+    for (int row = 0; row < KEEL_TILE; row++)
+        cut->order[row] = (uint8_t)row;
+    for (int first = 0; first < KEEL_TILE && cut->cost <= to_beat; first += KEEL_SLICE) {
+        keel_gindex longest = 0;
+        for (int lane = 0; lane < KEEL_SLICE; lane++)
+            longest = keel_max(longest, builder->rows[first + lane].length);
+        add_draft(cut, first, longest, false);
+        const keel_gindex most = longest * GATHER_COST / window_cost(builder);
+        const keel_gindex steps =
+            patience > 0 ? keel_find_windows(builder->source, &builder->rows[first], most, windows)
+                         : -1;
+        if (steps >= 0) {
+            cut->slices[cut->slice_count - 1] =
+                (draft){{.steps = (int32_t)steps, .kind = KEEL_WINDOWS}, first, windows};
+            windows += steps;
+        }
+        patience += steps >= 0 ? 1 : -1;
+        cut->cost +=
+            SLICE_COST + (steps >= 0 ? steps * window_cost(builder) : longest * GATHER_COST);
+    }
+}
+
+static int lanes_of(const draft *slice)
+{
+    return slice->header.is_long ? 1 : (int)keel_min(KEEL_SLICE, KEEL_TILE - slice->first);
+}
+
+/* Finds the columns that a slice spans, and with them the width of its indices. */
+static void measure(keel_builder *builder, const layout *cut, draft *slice)
+{
+    const keel_index shift = builder->source->first_column;
+    keel_gindex least = builder->source->columns, most = 0, entries = 0;
+    for (int lane = 0; lane < lanes_of(slice); lane++) {
+        const keel_sparse_row row = builder->rows[cut->order[slice->first + lane]];
+        if (row.length == 0)
+            continue;
+        least = keel_min(least, row.indices[0] - shift);
+        most = keel_max(most, row.indices[row.length - 1] - shift);
+        entries += row.length;
+    }
+    keel_storage_counts *counts = &builder->tiled->counts;
+    if (slice->windows) {
+        counts->windows += entries;
+        if (entries > 0)
+            keel_reach(builder, slice->windows[0].first,
+                       slice->windows[slice->header.steps - 1].first + KEEL_WINDOW);
+        return;
+    }
+    *(slice->header.is_long ? &counts->long_rows : &counts->slices) += entries;
+    slice->header.base = (int32_t)least;
+    slice->header.kind = most - least <= UINT16_MAX ? KEEL_NEAR : KEEL_FAR;
+    if (entries > 0)
+        keel_reach(builder, (keel_index)least, (keel_index)most + 1);
+}
+
+static keel_index column_at(const keel_slice *slice, keel_gindex at)
+{
+    if (slice->kind == KEEL_WINDOWS)
+        return keel_window_column(((const keel_window *)(slice + 1))[at / KEEL_SLICE],
+                                  (int)(at % KEEL_SLICE));
+    return slice->base + (slice->kind == KEEL_NEAR
+                              ? ((const uint16_t *)(slice + 1))[at]
+                              : (keel_index)((const uint32_t *)(slice + 1))[at]);
+}
+
+/* From one entry of a row to its next. */
+static int stride_of(const keel_slice *slice)
+{
+    return slice->is_long ? 1 : KEEL_SLICE;
+}
+
+/* Padding keeps the index 0, which is a column of the slice. */
+static void write_columns(keel_slice *slice, int lane, keel_sparse_row row, int32_t shift)
+{
+    const int32_t base = shift + slice->base;
+    const keel_gindex stride = stride_of(slice);
+    if (slice->kind == KEEL_NEAR)
+        for (keel_index k = 0; k < row.length; k++)
+            ((uint16_t *)(slice + 1))[lane + k * stride] = (uint16_t)(row.indices[k] - base);
+    else
+        for (keel_index k = 0; k < row.length; k++)
+            ((uint32_t *)(slice + 1))[lane + k * stride] = (uint32_t)(row.indices[k] - base);
+}
+
+static bool has_columns(const keel_slice *slice, int lane, keel_sparse_row row, int32_t shift)
+{
+    const keel_gindex stride = stride_of(slice);
+    if (row.length * stride > (keel_gindex)slice->steps * KEEL_SLICE)
+        return false;
+    int32_t differs = 0;
+    for (keel_index k = 0; k < row.length; k++)
+        differs |= column_at(slice, lane + k * stride) ^ (row.indices[k] - shift);
+    return !differs;
+}
+
+/* Fills one lane of a padded slice; false if the row does not fit its windows. */
+static bool write_values(const keel_builder *builder, const keel_slice *slice, void *values,
+                         int lane, keel_sparse_row row)
+{
+    const keel_scalar scalar = builder->tiled->scalar;
+    if (slice->kind == KEEL_WINDOWS)
+        return keel_fill_windows(builder->source, slice, lane, row, scalar, values);
+    const keel_gindex stride = stride_of(slice);
+    for (keel_index k = 0; k < row.length; k++)
+        keel_put_entry(scalar, values, lane + k * stride, row.values[k]);
+    return true;
+}
+
+static void write_slice(keel_builder *builder, const layout *cut, const draft *from,
+                        keel_slice *slice, void *values)
+{
+    *slice = from->header;
+    if (from->windows)
+        memcpy(slice + 1, from->windows, (size_t)slice->steps * sizeof(keel_window));
+    keel_pad(builder->tiled->scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
+    for (int lane = 0; lane < lanes_of(from); lane++) {
+        const keel_sparse_row row = builder->rows[cut->order[from->first + lane]];
+        if (!from->windows)
+            write_columns(slice, lane, row, builder->source->first_column);
+        write_values(builder, slice, values, lane, row);
+    }
+}
+
+static int slots_of(const keel_slice *slice)
+{
+    return slice->is_long ? 1 : KEEL_SLICE;
+}
+
+static void write_slots(const layout *cut, uint8_t *slots)
+{
+    int slot = KEEL_SLICE;
+    for (const draft *slice = cut->slices; slice < cut->slices + cut->slice_count; slice++) {
+        for (int lane = 0; lane < lanes_of(slice); lane++)
+            slots[cut->order[slice->first + lane]] = (uint8_t)(slot + lane);
+        slot += slots_of(&slice->header);
+    }
+}
+
+static void store(keel_builder *builder, layout *cut, bool in_order)
+{
+    const keel_scalar scalar = builder->tiled->scalar;
+    keel_tile *tile = builder->tile;
+    keel_gindex steps = 0;
+    size_t index_bytes = 0;
+    for (draft *slice = cut->slices; slice < cut->slices + cut->slice_count; slice++) {
+        measure(builder, cut, slice);
+        steps += slice->header.steps;
+        index_bytes +=
+            sizeof(keel_slice) + (size_t)slice->header.steps * keel_step_bytes(slice->header.kind);
+    }
+    keel_slice *slice = tile->slices = keel_take_indices(builder, index_bytes);
+    void *values = tile->slice_values = keel_take_values(builder, steps * KEEL_SLICE);
+    tile->slots = in_order ? NULL : keel_take_indices(builder, KEEL_TILE);
+    if (builder->out_of_memory)
+        return;
+    builder->tiled->counts.bytes += steps * KEEL_SLICE * (int)keel_scalar_bytes(scalar);
+    tile->slice_count = (uint8_t)cut->slice_count;
+    if (tile->slots)
+        write_slots(cut, tile->slots);
+    for (int k = 0; k < cut->slice_count; k++, slice = keel_next_slice(slice)) {
+        write_slice(builder, cut, &cut->slices[k], slice, values);
+        values = keel_advance(scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
+    }
+}
+
+void keel_take_slices(keel_builder *builder)
+{
+    layout by_length, in_order;
+    lay_out_by_length(builder, &by_length);
+    lay_out_in_order(builder, &in_order, by_length.cost);
+    const bool keep_order = in_order.cost <= by_length.cost;
+    store(builder, keep_order ? &in_order : &by_length, keep_order);
+}
+
+/* The tile's row in each slot, or -1. */
+static void invert_slots(const keel_tile *tile, int8_t *rows)
+{
+    memset(rows, -1, KEEL_SLOTS);
+    for (int row = 0; row < KEEL_TILE; row++)
+        rows[tile->slots ? tile->slots[row] : KEEL_SLICE + row] = (int8_t)row;
+}
+
+bool keel_refresh_slices(keel_builder *builder)
+{
+    const keel_scalar scalar = builder->tiled->scalar;
+    const keel_slice *slice = builder->tile->slices;
+    void *values = builder->tile->slice_values;
+    int8_t rows[KEEL_SLOTS];
+    invert_slots(builder->tile, rows);
+    for (int k = 0, slot = KEEL_SLICE; k < builder->tile->slice_count; k++) {
+        keel_pad(scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
+        for (int lane = 0; lane < slots_of(slice); lane++, slot++) {
+            const keel_sparse_row row =
+                rows[slot] < 0 ? (keel_sparse_row){0} : builder->rows[rows[slot]];
+            const bool fits = slice->kind == KEEL_WINDOWS ||
+                              has_columns(slice, lane, row, builder->source->first_column);
+            if (!fits || !write_values(builder, slice, values, lane, row))
+                return false;
+            builder->entries -= row.length;
+        }
+        values = keel_advance(scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
+        slice = keel_next_slice(slice);
+    }
+    return builder->entries == 0;
+}
+
+void keel_visit_slices(const keel_visit *visit, keel_index tile)
+{
+    const keel_tile *held = &visit->tiled->tiles[tile];
+    const keel_slice *slice = held->slices;
+    keel_gindex first_value = 0;
+    int8_t rows[KEEL_SLOTS];
+    invert_slots(held, rows);
+    for (int k = 0, slot = KEEL_SLICE; k < held->slice_count; k++) {
+        const keel_gindex count = (keel_gindex)slice->steps * KEEL_SLICE;
+        for (keel_gindex at = 0; at < count; at++)
+            keel_visit_value(visit,
+                             tile * KEEL_TILE + rows[slot + (slice->is_long ? 0 : at % KEEL_SLICE)],
+                             column_at(slice, at), held->slice_values, first_value + at);
+        first_value += count;
+        slot += slots_of(slice);
+        slice = keel_next_slice(slice);
+    }
+}

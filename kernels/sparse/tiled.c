@@ -1,0 +1,174 @@
+/* Builds tiled storage in one sweep over the source, which is given back as it is read. */
+#include "base/memory.h"
+#include "sparse/builder.h"
+
+#include <stdlib.h>
+
+void *keel_take_values(keel_builder *builder, keel_gindex count)
+{
+    const size_t size = keel_scalar_bytes(builder->tiled->scalar);
+    void *values =
+        keel_arena_take(&builder->tiled->values, (size_t)count * size, KEEL_SLICE * size);
+    builder->out_of_memory |= !values;
+    return values;
+}
+
+void *keel_take_indices(keel_builder *builder, size_t bytes)
+{
+    void *indices = keel_arena_take(&builder->tiled->indices, bytes, sizeof(void *));
+    builder->out_of_memory |= !indices;
+    builder->tiled->counts.bytes += (keel_gindex)bytes;
+    return indices;
+}
+
+static keel_gindex most_entries_around_a_tile(const keel_sparse_source *source)
+{
+    keel_gindex most = 0;
+    for (keel_index first = 0; first < source->rows; first += KEEL_TILE) {
+        const keel_gindex begin = keel_max(first - KEEL_LARGEST_BLOCK, 0);
+        const keel_gindex end = keel_min(first + KEEL_TILE + KEEL_LARGEST_BLOCK, source->rows);
+        most = keel_max(most, source->starts[end] - source->starts[begin]);
+    }
+    return most;
+}
+
+static void open_builder(keel_builder *builder, keel_tiled *tiled, const keel_sparse_source *source)
+{
+    const keel_gindex room = 2 * most_entries_around_a_tile(source) + KEEL_TILE;
+    *builder = (keel_builder){.tiled = tiled, .source = source};
+    /* Not zeroed: most of the room is never touched. */
+    builder->spare_indices = malloc((size_t)room * sizeof(int32_t));
+    builder->spare_values = malloc((size_t)room * sizeof(double));
+    builder->spread = malloc((size_t)(room + KEEL_MOST_DIAGONALS * KEEL_TILE) * sizeof(double));
+    builder->out_of_memory = !builder->spare_indices || !builder->spare_values || !builder->spread;
+}
+
+static keel_status close_builder(keel_builder *builder)
+{
+    free(builder->spare_indices);
+    free(builder->spare_values);
+    free(builder->spread);
+    keel_free(builder->block_cursors);
+    return builder->out_of_memory ? KEEL_NO_MEMORY : KEEL_OK;
+}
+
+static void turn_to_tile(keel_builder *builder, keel_index tile)
+{
+    const keel_sparse_source *source = builder->source;
+    builder->tile = &builder->tiled->tiles[tile];
+    builder->first_row = tile * KEEL_TILE;
+    builder->entries = 0;
+    for (int row = 0; row < KEEL_TILE; row++) {
+        const keel_index at = builder->first_row + row;
+        builder->rows[row] = at < source->rows ? keel_source_row(source, at) : (keel_sparse_row){0};
+        builder->entries += builder->rows[row].length;
+    }
+}
+
+static void build_tile(keel_builder *builder, keel_index tile)
+{
+    const keel_sparse_source *source = builder->source;
+    const keel_index first = tile * KEEL_TILE;
+    builder->tiled->tiles[tile].reach_begin = source->columns;
+    if (source->starts[first] == source->starts[keel_min(first + KEEL_TILE, source->rows)])
+        return;
+    turn_to_tile(builder, tile);
+    builder->tiled->counts.bytes += (keel_gindex)sizeof(keel_tile);
+    if (builder->entries > 0 && builder->tiled->blocks.size > 1)
+        keel_take_blocks(builder);
+    if (builder->entries > 0 && builder->forms.diagonals)
+        keel_take_diagonals(builder);
+    if (builder->entries > 0 && !builder->out_of_memory)
+        keel_take_slices(builder);
+}
+
+/* The tile's own rows stay, since the next tile's first block row may begin among them. */
+static void discard_before(const keel_sparse_source *source, keel_index tile)
+{
+    const size_t entries = (size_t)source->starts[tile * KEEL_TILE];
+    keel_discard_front(source->indices, entries * sizeof *source->indices);
+    keel_discard_front(source->values, entries * sizeof *source->values);
+}
+
+static size_t arena_block_bytes(keel_gindex expected)
+{
+    return (size_t)keel_min(expected + 1024, (keel_gindex)64 << 20);
+}
+
+keel_status keel_tiled_build(keel_tiled *tiled, const keel_sparse_source *source,
+                             keel_scalar scalar, keel_forms forms)
+{
+    const keel_gindex entries = source->starts[source->rows];
+    *tiled = (keel_tiled){
+        .scalar = scalar,
+        .rows = source->rows,
+        .columns = source->columns,
+        .tile_count = (keel_index)keel_divide_up(source->rows, KEEL_TILE),
+        .values.block_bytes = arena_block_bytes(entries * 5 / 4 * (int)keel_scalar_bytes(scalar)),
+        .indices.block_bytes = arena_block_bytes(entries),
+    };
+    tiled->tiles = KEEL_NEW(keel_tile, tiled->tile_count);
+    if (!tiled->tiles)
+        return KEEL_NO_MEMORY;
+
+    keel_builder builder;
+    open_builder(&builder, tiled, source);
+    builder.forms = forms;
+    builder.forms.mirrors = forms.mirrors && keel_source_seems_symmetric(source);
+    if (forms.blocks)
+        keel_prepare_blocks(&builder);
+    for (keel_index tile = 0; tile < tiled->tile_count && !builder.out_of_memory; tile++) {
+        build_tile(&builder, tile);
+        if (source->expendable)
+            discard_before(source, tile);
+    }
+    return close_builder(&builder);
+}
+
+static bool refresh_tile(keel_builder *builder, keel_index tile)
+{
+    turn_to_tile(builder, tile);
+    if (builder->tile->blocked)
+        return keel_refresh_blocks(builder);
+    return keel_refresh_diagonals(builder) && keel_refresh_slices(builder);
+}
+
+keel_status keel_tiled_refresh(keel_tiled *tiled, const keel_sparse_source *source, bool *fits)
+{
+    const keel_storage_counts *counts = &tiled->counts;
+    keel_gindex unmatched =
+        counts->diagonals + counts->blocks + counts->windows + counts->slices + counts->long_rows;
+    keel_builder builder;
+    open_builder(&builder, tiled, source);
+    *fits = !builder.out_of_memory;
+    for (keel_index tile = 0; tile < tiled->tile_count && *fits; tile++) {
+        *fits = refresh_tile(&builder, tile);
+    }
+    for (keel_index row = 0; row < source->rows; row++)
+        unmatched -= keel_source_row(source, row).length;
+    *fits &= unmatched == 0;
+    return close_builder(&builder);
+}
+
+void keel_tiled_visit(const keel_tiled *tiled, keel_entry_visitor *visit, void *data)
+{
+    const keel_visit each = {tiled, visit, data};
+    for (keel_index tile = 0; tile < tiled->tile_count; tile++) {
+        if (tiled->tiles[tile].blocked)
+            keel_visit_blocks(&each, tile);
+        keel_visit_diagonals(&each, tile);
+        keel_visit_slices(&each, tile);
+    }
+}
+
+void keel_tiled_destroy(keel_tiled *tiled)
+{
+    keel_free(tiled->tiles);
+    keel_free(tiled->blocks.rows);
+    keel_free(tiled->blocks.columns);
+    keel_free(tiled->blocks.values);
+    keel_free(tiled->blocks.mirrored);
+    keel_arena_free(&tiled->values);
+    keel_arena_free(&tiled->indices);
+    *tiled = (keel_tiled){0};
+}

@@ -1,0 +1,111 @@
+/* Runs the steps of a stage on a tile, with the accumulator in registers. Written over `lane`. */
+#ifndef KEEL_VECTOR_STAGE_H
+#define KEEL_VECTOR_STAGE_H
+
+#include "cpu/lanes.h"
+#include "sparse/tiled.h"
+#include "vector/pass.h"
+
+/* A strip is the rows of eight registers: enough to hide the cost of choosing each step. */
+enum { REGISTERS = 8, STRIP = REGISTERS * LANES };
+
+typedef struct {
+    void *const *vectors;
+    const double *scalars;
+    keel_index rows;
+    _Alignas(64) scalar temporaries[KEEL_PASS_TEMPORARIES][STRIP];
+    wide_lane sums[KEEL_PASS_SUMS];
+} machine;
+
+/* In a strip that is not whole only `count` rows exist, and the others stay zero. */
+KERNEL lane fetch(const scalar *strip, int k, bool whole, int count)
+{
+    return whole ? load(strip + k * LANES) : load_some(strip + k * LANES, count - k * LANES);
+}
+
+KERNEL void deposit(scalar *strip, int k, lane value, bool whole, int count)
+{
+    if (whole)
+        store(strip + k * LANES, value);
+    else
+        store_some(strip + k * LANES, value, count - k * LANES);
+}
+
+KERNEL void add_products(wide_lane *sum, const lane *a, const lane *b)
+{
+    lane even = a[0] * b[0], odd = a[1] * b[1];
+    EACH_LANE (k, REGISTERS / 2 - 1) {
+        even = multiply_add(a[2 * k + 2], b[2 * k + 2], even);
+        odd = multiply_add(a[2 * k + 3], b[2 * k + 3], odd);
+    }
+    *sum += __builtin_convertvector(even + odd, wide_lane);
+}
+
+KERNEL void run_step(machine *state, keel_step step, keel_index row, lane *a, bool whole, int count)
+{
+    /* Each case reads only the fields that its step defines. */
+#define VECTOR                                                                                     \
+    (step.vector >= 0 ? (scalar *)state->vectors[step.vector] + row                                \
+                      : state->temporaries[KEEL_TEMPORARY(step.vector)])
+#define SCALAR splat((scalar)state->scalars[step.slot])
+#define V fetch(v, k, whole, count)
+#define EACH EACH_LANE (k, REGISTERS)
+    scalar *v;
+    lane s, b[REGISTERS];
+    /* clang-format off */
+    switch (step.operation) {
+    case KEEL_ZERO:                                EACH a[k] = (lane){0}; break;
+    case KEEL_LOAD:        v = VECTOR;             EACH a[k] = V; break;
+    case KEEL_LOAD_SCALED: v = VECTOR; s = SCALAR; EACH a[k] = s * V; break;
+    case KEEL_ADD:         v = VECTOR;             EACH a[k] += V; break;
+    case KEEL_SUBTRACT:    v = VECTOR;             EACH a[k] -= V; break;
+    case KEEL_ADD_SCALED:  v = VECTOR; s = SCALAR; EACH a[k] = multiply_add(s, V, a[k]); break;
+    case KEEL_SCALE_ADD:   v = VECTOR; s = SCALAR; EACH a[k] = multiply_add(s, a[k], V); break;
+    case KEEL_SCALE:                   s = SCALAR; EACH a[k] *= s; break;
+    case KEEL_MULTIPLY:    v = VECTOR;             EACH a[k] *= V; break;
+    case KEEL_RECIPROCAL:  v = VECTOR; s = SCALAR; EACH b[k] = s / V;
+                           v = (scalar *)b;        EACH a[k] = V; break;
+    case KEEL_STORE:       v = VECTOR;             EACH deposit(v, k, a[k], whole, count); break;
+    case KEEL_DOT:         v = VECTOR;             EACH b[k] = V;
+                           add_products(&state->sums[step.slot], b, a); break;
+    case KEEL_DOT_SELF:    add_products(&state->sums[step.slot], a, a); break;
+    default:               __builtin_unreachable();
+    }
+    /* clang-format on */
+#undef VECTOR
+#undef SCALAR
+#undef V
+#undef EACH
+}
+
+KERNEL void run_strip(machine *state, keel_stage stage, keel_index row, const scalar *start,
+                      bool whole, int count)
+{
+    lane a[REGISTERS];
+    EACH_LANE (k, REGISTERS)
+        a[k] = start ? fetch(start, k, whole, count) : (lane){0};
+    for (const keel_step *step = stage.steps; step < stage.steps + stage.count; step++)
+        run_step(state, *step, row, a, whole, count);
+}
+
+static __attribute__((noinline)) void run_last_tile(machine *state, keel_stage stage,
+                                                    keel_index first, const scalar *start)
+{
+    for (int done = 0; first + done < state->rows; done += STRIP)
+        run_strip(state, stage, first + done, start ? start + done : NULL, false,
+                  state->rows - first - done);
+}
+
+/* The accumulator begins as the tile's 64 scalars at `start`, or as zero. */
+KERNEL void run_tile(machine *state, keel_stage stage, keel_index tile, const scalar *start)
+{
+    const keel_index first = tile * KEEL_TILE;
+    if (first + KEEL_TILE > state->rows) {
+        run_last_tile(state, stage, first, start);
+        return;
+    }
+    for (int done = 0; done < KEEL_TILE; done += STRIP)
+        run_strip(state, stage, first + done, start ? start + done : NULL, true, STRIP);
+}
+
+#endif
