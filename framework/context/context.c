@@ -1,6 +1,7 @@
 #include "context/context.h"
 
 #include "registry/registry.h"
+#include "transport/network.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -30,6 +31,7 @@ void keel_context_destroy(keel_context *context)
 {
     if (!context)
         return;
+    keel_network_destroy(context);
     if (context->communicator != MPI_COMM_NULL)
         MPI_Comm_free(&context->communicator);
     keel_registry_destroy(context->registry);

@@ -3,6 +3,7 @@
 #if KEELSON_THREADS
 
 #include "base/numbers.h"
+#include "transport/network.h"
 
 #include <omp.h>
 #include <sched.h>
@@ -67,20 +68,6 @@ static usage own_usage(void)
     return own;
 }
 
-/* Sums over the node's ranks, and returns how many they are. */
-static int sum_over_node(const keel_context *context, usage *users)
-{
-    if (context->size == 1)
-        return 1;
-    MPI_Comm node = MPI_COMM_NULL;
-    int ranks = 1;
-    MPI_Comm_split_type(context->communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_size(node, &ranks);
-    MPI_Allreduce(MPI_IN_PLACE, users, 2 * CPU_SETSIZE, MPI_INT, MPI_SUM, node);
-    MPI_Comm_free(&node);
-    return ranks;
-}
-
 /* Each core or processor is split evenly among its users. */
 static int share_of(const int *own, const int *users, int strangers)
 {
@@ -102,7 +89,9 @@ static int available_threads(const keel_context *context)
 {
     const usage own = own_usage();
     usage users = own;
-    const int node_ranks = sum_over_node(context, &users);
+    const int node_ranks = keel_network_node_ranks(context);
+    MPI_Allreduce(MPI_IN_PLACE, &users, 2 * CPU_SETSIZE, MPI_INT, MPI_SUM,
+                  keel_network_node(context));
     if (getenv("OMP_NUM_THREADS"))
         return (int)keel_min(omp_get_max_threads(), share_of(own.processors, users.processors, 0));
     /* Ranks outside the communicator cannot be asked, and may be bound to the same cores. */

@@ -1,5 +1,6 @@
 /* The halo exchange and sums, on every transport. */
 #include "base/memory.h"
+#include "base/scalars.h"
 #include "domain/halo_plan.h"
 #include "domain/reduction.h"
 #include "support/harness.h"
@@ -15,12 +16,6 @@ static keel_context *open_network(const char *transport, bool in_pairs)
     return context;
 }
 
-static void close_network(keel_context *context)
-{
-    keel_network_destroy(context);
-    keel_context_destroy(context);
-}
-
 /* Runs a check over MPI, over shared memory, and with the ranks in nodes of two. */
 static void on_every_transport(void (*check)(keel_context *))
 {
@@ -31,7 +26,7 @@ static void on_every_transport(void (*check)(keel_context *))
         name = k == 0 || !KEELSON_SHARED_WINDOWS ? "mpi" : name;
         assert_string_equal(keel_network_name(context), context->size == 1 ? "none" : name);
         check(context);
-        close_network(context);
+        keel_context_destroy(context);
     }
 }
 
@@ -43,19 +38,6 @@ static void on_every_transport(void (*check)(keel_context *))
         on_every_transport(name##_on);                                                             \
     }                                                                                              \
     static void name##_on(keel_context *context)
-
-static double get(keel_scalar scalar, const void *field, keel_gindex at)
-{
-    return scalar == KEEL_FLOAT64 ? ((const double *)field)[at] : ((const float *)field)[at];
-}
-
-static void put(keel_scalar scalar, void *field, keel_gindex at, double value)
-{
-    if (scalar == KEEL_FLOAT64)
-        ((double *)field)[at] = value;
-    else
-        ((float *)field)[at] = (float)value;
-}
 
 static double rounded(keel_scalar scalar, double value)
 {
@@ -125,7 +107,7 @@ static void fill(const trial *plan, void *field, keel_gindex first, keel_index c
 {
     const int columns = plan->element.columns;
     for (keel_gindex at = 0; at < (keel_gindex)count * columns; at++)
-        put(plan->element.scalar, field, at, random_real(seed, first * columns + at));
+        keel_put(plan->element.scalar, field, at, random_real(seed, first * columns + at));
 }
 
 static void begin_forward(trial *plan, uint64_t round)
@@ -143,7 +125,7 @@ static void end_forward(trial *plan, int rank, uint64_t round)
         for (int column = 0; column < element.columns; column++) {
             const double value =
                 random_real(round, wanted_by(plan, rank, k) * element.columns + column);
-            assert_true(get(element.scalar, plan->ghosts, k * element.columns + column) ==
+            assert_true(keel_get(element.scalar, plan->ghosts, k * element.columns + column) ==
                         rounded(element.scalar, value));
         }
 }
@@ -162,7 +144,7 @@ static void check_reverse(trial *plan, int own_rank, uint64_t round)
             const keel_gindex at = row * columns + k % columns;
             const double term = rounded(scalar, random_real(round + 1 + rank, k));
             if (row >= 0 && row < partition->count)
-                put(scalar, truth, at, get(scalar, truth, at) + term);
+                keel_put(scalar, truth, at, keel_get(scalar, truth, at) + term);
         }
     fill(plan, plan->owned, partition->first, partition->count, round);
     fill(plan, plan->ghosts, 0, ghost_count(plan, own_rank), round + 1 + own_rank);
@@ -190,7 +172,7 @@ static double dot(const trial *plan, const void *field, keel_gindex first, keel_
     const int columns = plan->element.columns;
     double sum = 0;
     for (keel_index at = 0; at < count * columns; at++)
-        sum += get(plan->element.scalar, field, at) * random_real(seed, first * columns + at);
+        sum += keel_get(plan->element.scalar, field, at) * random_real(seed, first * columns + at);
     return sum;
 }
 
@@ -337,7 +319,7 @@ static void five_thousand_plans_can_be_alive(void **state)
     keel_halo_destroy(halos[0]);
     keel_free(halos);
     keel_partition_destroy(&partition);
-    close_network(context);
+    keel_context_destroy(context);
 }
 
 /* A ring of blocks, periodic both ways: on one rank all neighbours are the rank itself, and on two
