@@ -5,7 +5,7 @@ target_compile_definitions(keelson_flags INTERFACE _GNU_SOURCE)
 # Without contraction, a fused multiply-add happens only where the source writes one.
 target_compile_options(keelson_flags INTERFACE
   -ffp-contract=off -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-  -Wformat=2 -Wundef)
+  -Wformat=2 -Wundef $<$<BOOL:${KEELSON_WERROR}>:-Werror>)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -35,7 +35,7 @@ function(keelson_add_library)
   list(TRANSFORM ARGN PREPEND keelson_ OUTPUT_VARIABLE layers)
   add_library(keelson SHARED)
   add_library(Keelson::keelson ALIAS keelson)
-  target_link_libraries(keelson PRIVATE ${layers} PUBLIC MPI::MPI_C)
+  target_link_libraries(keelson PRIVATE ${layers} PUBLIC MPI::MPI_C m)
   target_include_directories(keelson INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
   foreach(layer ${ARGN})
     target_include_directories(keelson INTERFACE

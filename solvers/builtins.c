@@ -2,12 +2,7 @@
  */
 #include "builtins.h"
 
-#if __has_include("base/builtins.h")
 #include "base/builtins.h"
-#else
-static const keel_plugin cpu = {KEEL_PLUGIN_ABI, "backend", "cpu", "the host", NULL, ""};
-static const keel_plugin *const keel_kernel_plugins[] = {&cpu, NULL};
-#endif
 #include "context/configure.h"
 #include "plugins.h"
 #include "registry/registry.h"

@@ -1,5 +1,7 @@
 #include "support/harness.h"
 
+#include "base/random.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,15 +72,12 @@ const char *shared_file(const char *name)
 
 uint64_t random_bits(uint64_t seed, uint64_t index)
 {
-    uint64_t bits = seed * 0xD1342543DE82EF95U + (index + 1) * 0x9E3779B97F4A7C15U;
-    for (int round = 0; round < 3; round++)
-        bits = (bits ^ bits >> 31) * 0xBF58476D1CE4E5B9U;
-    return bits ^ bits >> 29;
+    return keel_random_bits(seed, index);
 }
 
 double random_real(uint64_t seed, uint64_t index)
 {
-    return ldexp((double)(random_bits(seed, index) >> 11), -52) - 1;
+    return keel_random_real(seed, index);
 }
 
 keel_gindex uneven_share(const keel_context *context, keel_gindex total, uint64_t seed)

@@ -1,0 +1,12 @@
+/* The plugins that this layer brings. */
+#ifndef KEEL_APPS_H
+#define KEEL_APPS_H
+
+#include <keelson/plugin.h>
+
+extern const keel_plugin keel_linear_plugin;
+
+/* Ends with NULL. */
+extern const keel_plugin *const keel_app_plugins[];
+
+#endif

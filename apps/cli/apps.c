@@ -1,0 +1,6 @@
+#include "apps.h"
+
+const keel_plugin *const keel_app_plugins[] = {
+    &keel_linear_plugin,
+    NULL,
+};

@@ -1,0 +1,118 @@
+/* The linear app: solves A x = b for a matrix that is read or generated. */
+#include "apps.h"
+#include "base/memory.h"
+#include "io/files.h"
+#include "krylov/solver.h"
+#include "linear/results.h"
+#include "matrix/matrix.h"
+#include "problem/problem.h"
+
+#include <keelson/app.h>
+
+static const char *const precisions[] = {
+    [KEEL_FLOAT64] = "float64", [KEEL_FLOAT32] = "float32", NULL};
+
+static const keel_option output_options[] = {
+    KEEL_OUTPUT_PATH("file", KEEL_REQUIRED,
+                     "HDF5: dataset /solution, float64, in the input's order"),
+    KEEL_END_OPTIONS,
+};
+
+static const keel_option options[] = {
+    KEEL_PLUGIN("matrix", "file", "problem", keel_matrix_options, "A: from a file, or generated"),
+    KEEL_CHOICE("rhs", "ones_solution", keel_rhs_variants, NULL, "the right-hand side b"),
+    KEEL_CHOICE("initial_guess", "zero", keel_guess_variants, NULL, "where x starts"),
+    KEEL_WORD("precision", "float64", precisions, "of the matrix, the vectors and the arithmetic"),
+    KEEL_SOLVER_OPTION,
+    KEEL_GROUP("output", KEEL_OPTIONAL, output_options, "where x goes, converged or not"),
+    KEEL_END_OPTIONS,
+};
+
+static keel_status check(keel_context *context, const keel_settings *deck)
+{
+    return keel_solver_check(context, keel_get_group(deck, "solver"));
+}
+
+static keel_status check_output(keel_context *context, const keel_settings *output)
+{
+    if (output && keel_check_vector_output(context, keel_get_text(output, "file")) != KEEL_OK)
+        return keel_reject(context, output, "file", "%s", context->message);
+    return KEEL_OK;
+}
+
+static keel_status build_matrix(keel_system *system, const keel_settings *settings,
+                                keel_report *report)
+{
+    keel_rows rows = {0};
+    KEEL_TRY(keel_problem_build(system->context, settings, &rows));
+    keel_report_phase(report, KEEL_PHASE_SETUP);
+    const keel_status status =
+        keel_partition_create(system->context, rows.partition.count, &system->partition);
+    if (status != KEEL_OK) {
+        keel_rows_destroy(&rows);
+        return status;
+    }
+    KEEL_TRY(keel_matrix_adopt(system->context, &rows, system->scalar, settings, &system->matrix));
+    keel_report_matrix(report, system->matrix);
+    return KEEL_OK;
+}
+
+static keel_status solve(keel_system *system, const keel_settings *settings, keel_report *report,
+                         keel_result *result)
+{
+    keel_solver *solver = NULL;
+    KEEL_TRY(keel_solver_from_settings(system->matrix, settings, &solver));
+    keel_report_line(report, "solver", "%s, preconditioner %s, %s", keel_get_text(settings, "type"),
+                     keel_get_text(settings, "preconditioner"), precisions[system->scalar]);
+    keel_solve_watch watch = {.report = report,
+                              .max_iterations = keel_get_integer(settings, "max_iterations")};
+    keel_solver_set_monitor(solver, keel_watch_solve, &watch);
+    keel_report_phase(report, KEEL_PHASE_SOLVE);
+    const keel_status status = keel_solve(solver, system->b, system->x, result);
+    const double seconds = keel_report_phase(report, KEEL_PHASE_OUTPUT);
+    keel_solver_destroy(solver);
+    if (status == KEEL_OK)
+        keel_report_solve(report, system, result, seconds);
+    return status;
+}
+
+/* The vectors come after the matrix's conversion, which is when the most memory is in use. */
+static keel_status run_system(keel_system *system, const keel_settings *deck, keel_report *report)
+{
+    const keel_settings *output = keel_get_group(deck, "output");
+    KEEL_TRY(check_output(system->context, output));
+    KEEL_TRY(build_matrix(system, keel_get_group(deck, "matrix"), report));
+    keel_report_phase(report, KEEL_PHASE_INPUT);
+    KEEL_TRY(keel_system_fill(system, deck));
+    keel_report_phase(report, KEEL_PHASE_SETUP);
+    keel_result result = {0};
+    KEEL_TRY(solve(system, keel_get_group(deck, "solver"), report, &result));
+    if (!output)
+        return KEEL_OK;
+    KEEL_TRY(keel_system_write(system, keel_get_text(output, "file")));
+    keel_report_line(report, "output", "%s%s", keel_get_text(output, "file"),
+                     result.converged ? "" : " (the last iterate, NOT CONVERGED)");
+    return KEEL_OK;
+}
+
+static keel_status run(keel_context *context, const keel_settings *deck, keel_report *report)
+{
+    keel_system system = {.context = context, .scalar = keel_get_index(deck, "precision")};
+    const keel_status status = run_system(&system, deck, report);
+    keel_free(system.x);
+    keel_free(system.b);
+    keel_matrix_destroy(system.matrix);
+    keel_partition_destroy(&system.partition);
+    return status;
+}
+
+static const keel_app_operations operations = {.check = check, .run = run};
+
+const keel_plugin keel_linear_plugin = {
+    .abi = KEEL_PLUGIN_ABI,
+    .kind = "app",
+    .name = "linear",
+    .summary = "solves a sparse system A x = b",
+    .options = options,
+    .operations = &operations,
+};

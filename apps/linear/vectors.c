@@ -1,0 +1,160 @@
+#include "linear/vectors.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "io/files.h"
+
+#include <float.h>
+
+static const keel_option file_options[] = {
+    KEEL_INPUT_PATH("file", KEEL_REQUIRED, "Matrix Market, PETSc binary or HDF5"),
+    KEEL_TEXT("dataset", KEEL_OPTIONAL, "the vector's place in an HDF5 file"),
+    KEEL_END_OPTIONS,
+};
+
+static const keel_option random_options[] = {
+    KEEL_INTEGER("seed", 1, KEEL_NONNEGATIVE, "each seed gives one vector, on any number of ranks"),
+    KEEL_END_OPTIONS,
+};
+
+enum { RHS_ONES_SOLUTION, RHS_ONES, RHS_RANDOM, RHS_FILE };
+const keel_variant keel_rhs_variants[] = {
+    [RHS_ONES_SOLUTION] = {"ones_solution", "b = A * 1, so that the error in x is known", NULL},
+    [RHS_ONES] = {"ones", "b = 1", NULL},
+    [RHS_RANDOM] = {"random", "uniform between -1 and 1", random_options},
+    [RHS_FILE] = {"file", "read from a file", file_options},
+    {0},
+};
+
+enum { GUESS_ZERO, GUESS_FILE };
+const keel_variant keel_guess_variants[] = {
+    [GUESS_ZERO] = {"zero", "x = 0", NULL},
+    [GUESS_FILE] = {"file", "read from a file, such as an earlier run's output", file_options},
+    {0},
+};
+
+static double entry_of(const keel_system *system, const void *vector, keel_index row)
+{
+    return system->scalar == KEEL_FLOAT64 ? ((const double *)vector)[row]
+                                          : ((const float *)vector)[row];
+}
+
+static void set_entry(const keel_system *system, void *vector, keel_index row, double value)
+{
+    if (system->scalar == KEEL_FLOAT64)
+        ((double *)vector)[row] = value;
+    else
+        ((float *)vector)[row] = (float)value;
+}
+
+static void set_all(const keel_system *system, void *vector, double value)
+{
+    for (keel_index row = 0; row < system->partition.count; row++)
+        set_entry(system, vector, row, value);
+}
+
+static void set_random(const keel_system *system, void *vector, keel_gindex seed)
+{
+    for (keel_index row = 0; row < system->partition.count; row++)
+        set_entry(system, vector, row,
+                  keel_random_real((uint64_t)seed, (uint64_t)(system->partition.first + row)));
+}
+
+/* Collective. */
+static keel_status allocate_vector(const keel_system *system, keel_scalar scalar, void **vector)
+{
+    *vector = keel_allocate(system->partition.count, keel_scalar_bytes(scalar));
+    return keel_agree(system->context,
+                      keel_allocated(system->context, *vector != NULL, "a vector"));
+}
+
+/* Collective. A vector that rounded to zero would count as solved at once, so that fails too. */
+static keel_status narrow(const keel_system *system, const char *path, const double *values,
+                          void *vector)
+{
+    double largest = 0;
+    for (keel_index row = 0; row < system->partition.count; row++)
+        largest = fmax(largest, fabs(values[row]));
+    MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, system->context->communicator);
+    if (largest > FLT_MAX || (largest > 0 && largest < FLT_MIN))
+        return keel_fail(system->context, KEEL_BAD_INPUT,
+                         "%s: its largest value, %g, is beyond the range of float32", path,
+                         largest);
+    for (keel_index row = 0; row < system->partition.count; row++)
+        set_entry(system, vector, row, values[row]);
+    return KEEL_OK;
+}
+
+static keel_status read_vector(const keel_system *system, const keel_settings *source, void *vector)
+{
+    const char *path = keel_get_text(source, "file"), *dataset = keel_get_text(source, "dataset");
+    if (system->scalar == KEEL_FLOAT64)
+        return keel_read_vector(system->context, path, dataset, &system->partition, vector);
+    void *wide = NULL;
+    keel_status status = allocate_vector(system, KEEL_FLOAT64, &wide);
+    if (status == KEEL_OK)
+        status = keel_read_vector(system->context, path, dataset, &system->partition, wide);
+    if (status == KEEL_OK)
+        status = narrow(system, path, wide, vector);
+    keel_free(wide);
+    return status;
+}
+
+static keel_status fill_rhs(keel_system *system, const keel_settings *rhs)
+{
+    switch (keel_get_index(rhs, "type")) {
+    case RHS_ONES:
+        set_all(system, system->b, 1);
+        return KEEL_OK;
+    case RHS_RANDOM:
+        set_random(system, system->b, keel_get_integer(rhs, "seed"));
+        return KEEL_OK;
+    case RHS_FILE:
+        return read_vector(system, rhs, system->b);
+    default:
+        system->solution_is_ones = true;
+        set_all(system, system->x, 1);
+        KEEL_TRY(keel_matrix_multiply(system->matrix, system->x, system->b));
+        set_all(system, system->x, 0);
+        return KEEL_OK;
+    }
+}
+
+keel_status keel_system_fill(keel_system *system, const keel_settings *deck)
+{
+    KEEL_TRY(allocate_vector(system, system->scalar, &system->b));
+    KEEL_TRY(allocate_vector(system, system->scalar, &system->x));
+    KEEL_TRY(fill_rhs(system, keel_get_group(deck, "rhs")));
+    if (keel_get_index(deck, "initial_guess") == GUESS_FILE)
+        return read_vector(system, keel_get_group(deck, "initial_guess"), system->x);
+    return KEEL_OK;
+}
+
+keel_error keel_system_error(const keel_system *system)
+{
+    double largest = 0, squares = 0;
+    for (keel_index row = 0; row < system->partition.count; row++) {
+        const double entry = entry_of(system, system->x, row);
+        const double error = isnan(entry) ? INFINITY : fabs(entry - 1);
+        largest = error > largest ? error : largest;
+        squares += error * error;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, system->context->communicator);
+    MPI_Allreduce(MPI_IN_PLACE, &squares, 1, MPI_DOUBLE, MPI_SUM, system->context->communicator);
+    return (keel_error){largest, sqrt(squares / (double)system->partition.total)};
+}
+
+keel_status keel_system_write(const keel_system *system, const char *path)
+{
+    static const char dataset[] = "/solution";
+    if (system->scalar == KEEL_FLOAT64)
+        return keel_write_vector(system->context, path, dataset, &system->partition, system->x);
+    void *wide = NULL;
+    keel_status status = allocate_vector(system, KEEL_FLOAT64, &wide);
+    for (keel_index row = 0; status == KEEL_OK && row < system->partition.count; row++)
+        ((double *)wide)[row] = entry_of(system, system->x, row);
+    if (status == KEEL_OK)
+        status = keel_write_vector(system->context, path, dataset, &system->partition, wide);
+    keel_free(wide);
+    return status;
+}
