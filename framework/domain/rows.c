@@ -31,6 +31,13 @@ void keel_rows_destroy(keel_rows *rows)
     *rows = (keel_rows){0};
 }
 
+/* Repeats are ordered by value, so that their sum does not depend on the order they came in. */
+static bool follows(const keel_rows *rows, keel_gindex at, keel_gindex column, double value)
+{
+    const keel_gindex own = keel_rows_column(rows, at);
+    return own > column || (own == column && rows->values[at] > value);
+}
+
 /* Shell sort, in place: insertion sort for short rows, and close to n^1.3 for long ones. */
 static void sort_row(keel_rows *rows, keel_gindex begin, keel_gindex end)
 {
@@ -42,7 +49,7 @@ static void sort_row(keel_rows *rows, keel_gindex begin, keel_gindex end)
             const keel_gindex column = keel_rows_column(rows, next);
             const double value = rows->values[next];
             keel_gindex hole = next;
-            for (; hole - gap >= begin && keel_rows_column(rows, hole - gap) > column; hole -= gap)
+            for (; hole - gap >= begin && follows(rows, hole - gap, column, value); hole -= gap)
                 keel_rows_set(rows, hole, keel_rows_column(rows, hole - gap),
                               rows->values[hole - gap]);
             keel_rows_set(rows, hole, column, value);
