@@ -9,6 +9,7 @@ typedef enum {
     KEEL_TAG_EXCHANGE = 100,
     KEEL_TAG_GREETING,
     KEEL_TAG_HALO,
+    KEEL_TAG_TEXT,
     KEEL_TAG_NEVER_SENT,
 } keel_tag;
 
