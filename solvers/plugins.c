@@ -1,7 +1,13 @@
 #include "plugins.h"
 
+#include "problem/problem.h"
+
 const keel_plugin *const keel_solver_plugins[] = {
     &keel_none_plugin,
     &keel_jacobi_plugin,
+    &keel_problem_file,
+    &keel_problem_diffusion,
+    &keel_problem_convection_diffusion,
+    &keel_problem_elasticity,
     NULL,
 };

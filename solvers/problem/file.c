@@ -1,0 +1,26 @@
+/* The problem whose matrix is in a file. */
+#include "io/files.h"
+#include "problem/problem.h"
+
+static const keel_option options[] = {
+    KEEL_INPUT_PATH("file", KEEL_REQUIRED, "Matrix Market (also gzipped), PETSc binary or HDF5"),
+    KEEL_TEXT("group", KEEL_OPTIONAL, "the matrix's group in an HDF5 file that holds several"),
+    KEEL_END_OPTIONS,
+};
+
+static keel_status build(keel_context *context, const keel_settings *settings, keel_rows *rows)
+{
+    return keel_read_matrix(context, keel_get_text(settings, "file"),
+                            keel_get_text(settings, "group"), rows);
+}
+
+static const keel_problem_operations operations = {build};
+
+const keel_plugin keel_problem_file = {
+    .abi = KEEL_PLUGIN_ABI,
+    .kind = "problem",
+    .name = "file",
+    .summary = "a real square matrix from a file",
+    .options = options,
+    .operations = &operations,
+};
