@@ -19,3 +19,7 @@ if(KEELSON_HDF5)
                         "or build with -DKEELSON_HDF5=OFF.")
   endif()
 endif()
+
+if(KEELSON_SCOTCH)
+  find_package(PTScotch 7 REQUIRED)
+endif()

@@ -6,5 +6,8 @@ target_link_libraries(keelson_framework
 if(KEELSON_HDF5)
   target_link_libraries(keelson_framework PRIVATE HDF5::HDF5)
 endif()
+if(KEELSON_SCOTCH)
+  target_link_libraries(keelson_framework PRIVATE PTScotch::PTScotch)
+endif()
 set_source_files_properties(report/build.c PROPERTIES
   COMPILE_DEFINITIONS KEELSON_BUILD_TYPE="$<CONFIG>")

@@ -110,14 +110,6 @@ typedef struct {
     keel_index *asked; /* by owner, in the owner's numbering */
 } request;
 
-/* Neighbouring entries of a list mostly have the same owner. */
-static int next_owner(const keel_partition *partition, keel_gindex index, int previous)
-{
-    const bool same =
-        (index >= partition->begins[previous]) & (index < partition->begins[previous + 1]);
-    return same ? previous : keel_partition_owner(partition, index);
-}
-
 static keel_status count_by_owner(keel_context *context, request *wish, bool *grouped)
 {
     keel_gindex *begins = wish->begins[KEEL_GHOSTS];
@@ -128,7 +120,7 @@ static keel_status count_by_owner(keel_context *context, request *wish, bool *gr
             return keel_fail(context, KEEL_BAD_INPUT,
                              "a halo wants element %" KEEL_PRI_GINDEX " of %" KEEL_PRI_GINDEX,
                              index, wish->partition->total);
-        const int owner = next_owner(wish->partition, index, previous);
+        const int owner = keel_partition_owner(wish->partition, index);
         *grouped &= owner >= previous;
         begins[owner + 1]++;
         previous = owner;
@@ -143,8 +135,8 @@ static void sort_by_owner(request *wish, keel_index *slots)
 {
     keel_gindex *next = wish->begins[KEEL_OWNED]; /* free until the owners hear of this */
     memcpy(next, wish->begins[KEEL_GHOSTS], (size_t)wish->partition->ranks * sizeof *next);
-    for (keel_index k = 0, owner = 0; k < wish->count; k++) {
-        owner = next_owner(wish->partition, wish->wanted[k], owner);
+    for (keel_index k = 0; k < wish->count; k++) {
+        const int owner = keel_partition_owner(wish->partition, wish->wanted[k]);
         const keel_gindex at = next[owner]++;
         wish->asked[at] = (keel_index)(wish->wanted[k] - wish->partition->begins[owner]);
         if (slots)

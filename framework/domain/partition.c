@@ -1,7 +1,6 @@
 #include "domain/partition.h"
 
 #include "base/memory.h"
-#include "base/numbers.h"
 
 static keel_status check_count(keel_context *context, keel_gindex count)
 {
@@ -40,9 +39,4 @@ void keel_partition_destroy(keel_partition *partition)
 {
     keel_free(partition->begins);
     *partition = (keel_partition){0};
-}
-
-int keel_partition_owner(const keel_partition *partition, keel_gindex index)
-{
-    return (int)keel_lower_bound(partition->begins, partition->ranks, index + 1) - 1;
 }

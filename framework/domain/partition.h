@@ -19,6 +19,13 @@ keel_status keel_partition_create(keel_context *context, keel_gindex count,
 /* Accepts a zeroed partition. */
 void keel_partition_destroy(keel_partition *partition);
 
-int keel_partition_owner(const keel_partition *partition, keel_gindex index);
+/* A search with no branch on the index, as scattered indices would mispredict half of them. */
+static inline int keel_partition_owner(const keel_partition *partition, keel_gindex index)
+{
+    int owner = 0;
+    for (int left = partition->ranks; left > 1; left -= left / 2)
+        owner += (partition->begins[owner + left / 2] <= index) * (left / 2);
+    return owner;
+}
 
 #endif

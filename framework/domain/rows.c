@@ -38,6 +38,13 @@ static bool follows(const keel_rows *rows, keel_gindex at, keel_gindex column, d
     return own > column || (own == column && rows->values[at] > value);
 }
 
+void keel_rows_discard_front(keel_rows *rows, keel_index row)
+{
+    const size_t entries = (size_t)rows->starts[row];
+    keel_discard_front(keel_rows_columns_at(rows, 0), entries * keel_rows_column_bytes(rows));
+    keel_discard_front(rows->values, entries * sizeof *rows->values);
+}
+
 /* Shell sort, in place: insertion sort for short rows, and close to n^1.3 for long ones. */
 static void sort_row(keel_rows *rows, keel_gindex begin, keel_gindex end)
 {

@@ -20,6 +20,9 @@ keel_status keel_rows_create(keel_context *context, keel_gindex count, keel_gind
 /* Accepts zeroed rows. */
 void keel_rows_destroy(keel_rows *rows);
 
+/* Gives the memory of the entries before this row back to the system; they are lost. */
+void keel_rows_discard_front(keel_rows *rows, keel_index row);
+
 /* Sorts each row by column and sums repeated entries, for rows that were filled in any order. */
 void keel_rows_normalise(keel_rows *rows);
 
@@ -33,13 +36,28 @@ static inline keel_gindex keel_rows_column(const keel_rows *rows, keel_gindex po
     return rows->wide ? rows->wide[position] : rows->narrow[position];
 }
 
-static inline void keel_rows_set(keel_rows *rows, keel_gindex position, keel_gindex column,
-                                 double value)
+static inline size_t keel_rows_column_bytes(const keel_rows *rows)
+{
+    return rows->wide ? sizeof *rows->wide : sizeof *rows->narrow;
+}
+
+static inline void *keel_rows_columns_at(const keel_rows *rows, keel_gindex position)
+{
+    return rows->wide ? (void *)(rows->wide + position) : rows->narrow + position;
+}
+
+static inline void keel_rows_set_column(keel_rows *rows, keel_gindex position, keel_gindex column)
 {
     if (rows->wide)
         rows->wide[position] = column;
     else
         rows->narrow[position] = (int32_t)column;
+}
+
+static inline void keel_rows_set(keel_rows *rows, keel_gindex position, keel_gindex column,
+                                 double value)
+{
+    keel_rows_set_column(rows, position, column);
     rows->values[position] = value;
 }
 

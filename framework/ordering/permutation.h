@@ -11,7 +11,8 @@ typedef enum { KEEL_WHERE_IT_PAYS, KEEL_NEVER, KEEL_ALWAYS } keel_when;
 typedef struct {
     keel_when partitioning; /* move rows between ranks, so that halos shrink */
     keel_when ordering;     /* renumber within each rank, so that neighbours lie close */
-    int block_size;         /* rows k * block_size and the following ones stay together */
+    int block_size;         /* rows k * block_size and the following ones stay together, if
+                               all rows fall into such blocks */
     keel_scalar scalar;     /* of the vectors that will be moved */
 } keel_permutation_goal;
 
@@ -23,11 +24,12 @@ keel_status keel_permutation_choose(keel_context *context, const keel_rows *rows
 /* Accepts NULL. */
 void keel_permutation_destroy(keel_permutation *permutation);
 
-/* Collective. Renumbers rows and columns, either way, and replaces `rows` with the result. */
+/* Collective. Renumbers rows and columns, either way, and replaces `rows` with the result, never
+ * holding both in full. A failure destroys the rows. */
 keel_status keel_permute_rows(const keel_permutation *permutation, keel_rows *rows);
 keel_status keel_unpermute_rows(const keel_permutation *permutation, keel_rows *rows);
 
-/* Collective. */
+/* Collective. The two vectors must not overlap. */
 void keel_permute_vector(keel_permutation *permutation, const void *callers, void *permuted);
 void keel_unpermute_vector(keel_permutation *permutation, const void *permuted, void *callers);
 
