@@ -8,7 +8,7 @@
  * from first_column. So a rank's own columns are taken from its global rows without a copy. */
 typedef struct {
     keel_index rows, columns, first_column;
-    const keel_gindex *starts;
+    keel_gindex *starts;
     int32_t *indices; /* ascending and distinct in each row */
     double *values;
     bool

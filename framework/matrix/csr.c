@@ -1,0 +1,184 @@
+/* Matrices from a caller's compressed rows, which are checked, and copied only if they must be. */
+#include "base/memory.h"
+#include "base/scalars.h"
+#include "deck/settings.h"
+#include "matrix/parts.h"
+
+/* The caller's rows as keel_rows. If borrowed, columns and values are the caller's own arrays. */
+typedef struct {
+    keel_rows rows;
+    bool borrowed;
+} imported;
+
+static keel_gindex index_at(const void *indices, int bytes, keel_gindex at)
+{
+    return bytes == sizeof(int32_t) ? ((const int32_t *)indices)[at] : ((const int64_t *)indices)[at];
+}
+
+/* A position in the caller's arrays; the first row's need not be 0. */
+static keel_gindex start_of(const keel_csr *csr, keel_gindex row)
+{
+    return csr->rows > 0 ? index_at(csr->starts, csr->start_bytes, row) - csr->base : 0;
+}
+
+static keel_gindex column_at(const keel_csr *csr, keel_gindex at)
+{
+    return index_at(csr->columns, csr->column_bytes, at) - csr->base;
+}
+
+static keel_scalar scalar_of(const keel_csr *csr)
+{
+    return csr->value_bytes == sizeof(float) ? KEEL_FLOAT32 : KEEL_FLOAT64;
+}
+
+static bool is_width(int bytes)
+{
+    return bytes == 4 || bytes == 8;
+}
+
+static keel_status check_starts(keel_context *context, const keel_csr *csr)
+{
+    if (!csr || (csr->rows > 0 && !csr->starts))
+        return keel_fail(context, KEEL_BAD_INPUT, "the compressed rows or their starts are NULL");
+    if (!is_width(csr->start_bytes) || !is_width(csr->column_bytes) || !is_width(csr->value_bytes))
+        return keel_fail(context, KEEL_BAD_INPUT, "starts, columns and values must be of 4 or 8 bytes");
+    if (csr->base != 0 && csr->base != 1)
+        return keel_fail(context, KEEL_BAD_INPUT, "the base is %d, not 0 or 1", csr->base);
+    if (csr->rows > KEEL_INDEX_LIMIT)
+        return KEEL_OK; /* the partition refuses it */
+    for (keel_gindex row = 0; row < csr->rows; row++)
+        if (start_of(csr, row) < 0 || start_of(csr, row + 1) < start_of(csr, row))
+            return keel_fail(context, KEEL_BAD_INPUT,
+                             "on rank %d, starts[%" KEEL_PRI_GINDEX "] is below the base or above the next one",
+                             context->rank, row);
+    if (start_of(csr, csr->rows) > start_of(csr, 0) && (!csr->columns || !csr->values))
+        return keel_fail(context, KEEL_BAD_INPUT, "the rows have entries, but no columns or values");
+    return KEEL_OK;
+}
+
+static keel_status check_columns(keel_context *context, const keel_csr *csr,
+                                 const keel_partition *partition, bool *ascending)
+{
+    bool in_order = true;
+    for (keel_index row = 0; row < partition->count; row++) {
+        const keel_gindex end = start_of(csr, row + 1);
+        for (keel_gindex at = start_of(csr, row), previous = -1; at < end; at++) {
+            const keel_gindex column = column_at(csr, at);
+            if (column < 0 || column >= partition->total)
+                return keel_fail(context, KEEL_BAD_INPUT,
+                                 "row %" KEEL_PRI_GINDEX " has column %" KEEL_PRI_GINDEX
+                                 ", outside a square matrix of %" KEEL_PRI_GINDEX
+                                 " rows counted from %d",
+                                 partition->first + row + csr->base, column + csr->base,
+                                 partition->total, csr->base);
+            in_order &= previous < column;
+            previous = column;
+        }
+    }
+    *ascending = in_order;
+    return KEEL_OK;
+}
+
+static keel_status hold_entries(keel_context *context, const keel_csr *csr, imported *held)
+{
+    keel_rows *rows = &held->rows;
+    const keel_gindex first = start_of(csr, 0), entries = start_of(csr, csr->rows) - first;
+    KEEL_TRY(keel_rows_reserve(context, held->borrowed ? 0 : entries, rows));
+    for (keel_gindex row = 0; row <= csr->rows; row++)
+        rows->starts[row] = start_of(csr, row) - first;
+    if (!held->borrowed) {
+        for (keel_gindex at = 0; at < entries; at++)
+            keel_rows_set(rows, at, column_at(csr, first + at),
+                          keel_get(scalar_of(csr), csr->values, first + at));
+        keel_rows_normalise(rows);
+    }
+    return KEEL_OK;
+}
+
+/* Collective. All ranks borrow or none does, since copying borrowed rows later is collective. */
+static keel_status decide_borrowing(keel_context *context, const keel_csr *csr, bool ascending,
+                                    imported *held)
+{
+    int facts[] = {!(ascending && csr->base == 0 && csr->column_bytes == sizeof(int32_t) &&
+                     csr->value_bytes == sizeof(double) && held->rows.partition.total <= INT32_MAX),
+                   csr->value_bytes, -csr->value_bytes};
+    if (context->size > 1)
+        MPI_Allreduce(MPI_IN_PLACE, facts, 3, MPI_INT, MPI_MAX, context->communicator);
+    if (facts[1] != -facts[2])
+        return keel_fail(context, KEEL_BAD_INPUT, "some ranks give float values and others double");
+    held->borrowed = !facts[0];
+    return KEEL_OK;
+}
+
+/* The view is only read, although keel_rows cannot say so. */
+static keel_rows view_of(const imported *held, const keel_csr *csr)
+{
+    keel_rows view = held->rows;
+    if (keel_rows_entries(&view) > 0) {
+        view.narrow = (int32_t *)csr->columns + start_of(csr, 0);
+        view.values = (double *)csr->values + start_of(csr, 0);
+    }
+    return view;
+}
+
+/* Collective. After a failure the rows are still to be destroyed. */
+static keel_status import(keel_context *context, const keel_csr *csr, imported *held)
+{
+    bool ascending = false;
+    *held = (imported){0};
+    KEEL_TRY(keel_agree(context, check_starts(context, csr)));
+    KEEL_TRY(keel_partition_create(context, csr->rows, &held->rows.partition));
+    KEEL_TRY(keel_agree(context, check_columns(context, csr, &held->rows.partition, &ascending)));
+    KEEL_TRY(decide_borrowing(context, csr, ascending, held));
+    KEEL_TRY(keel_agree(context, hold_entries(context, csr, held)));
+    const keel_rows rows = held->borrowed ? view_of(held, csr) : held->rows;
+    return keel_check_values(context, &rows, scalar_of(csr), csr->base);
+}
+
+static keel_status create(keel_context *context, const keel_csr *csr, const keel_settings *settings,
+                          imported *held, keel_matrix **matrix)
+{
+    KEEL_TRY(import(context, csr, held));
+    KEEL_TRY(keel_matrix_open(context, scalar_of(csr), matrix));
+    keel_rows view = view_of(held, csr);
+    return keel_matrix_analyse(*matrix, held->borrowed ? &view : &held->rows, held->borrowed, settings);
+}
+
+keel_status keel_matrix_create(keel_context *context, const keel_csr *csr, const char *options,
+                               keel_matrix **matrix)
+{
+    static const keel_option root = KEEL_GROUP("matrix", "{}", keel_matrix_options, "a matrix");
+    keel_settings *settings = NULL;
+    imported held = {0};
+    *matrix = NULL;
+    keel_status status = keel_agree(context, keel_settings_parse(context, &root, options, &settings));
+    if (status == KEEL_OK)
+        status = create(context, csr, settings, &held, matrix);
+    keel_rows_destroy(&held.rows);
+    keel_settings_destroy(settings);
+    return keel_matrix_keep_if(status, matrix);
+}
+
+static keel_status check_update(const keel_matrix *matrix, const keel_csr *csr)
+{
+    if (matrix->callback.multiply)
+        return keel_fail(matrix->context, KEEL_BAD_INPUT, "an operator has no values to update");
+    if (csr && (csr->rows != matrix->callers_rows || scalar_of(csr) != matrix->scalar))
+        return keel_fail(matrix->context, KEEL_BAD_INPUT,
+                         "an update must keep the type of the values, and rank %d's %d rows",
+                         matrix->context->rank, matrix->callers_rows);
+    return KEEL_OK;
+}
+
+keel_status keel_matrix_update(keel_matrix *matrix, const keel_csr *csr)
+{
+    imported held;
+    KEEL_TRY(keel_agree(matrix->context, check_update(matrix, csr)));
+    keel_status status = import(matrix->context, csr, &held);
+    if (status == KEEL_OK) {
+        keel_rows view = view_of(&held, csr);
+        status = keel_matrix_take(matrix, held.borrowed ? &view : &held.rows, held.borrowed);
+    }
+    keel_rows_destroy(&held.rows);
+    return status;
+}

@@ -1,0 +1,151 @@
+/* What can be read back from a matrix: facts, its diagonal, its rows and its transpose. */
+#include "base/numbers.h"
+#include "base/scalars.h"
+#include "domain/triplets.h"
+#include "matrix/parts.h"
+
+#include <string.h>
+
+keel_matrix_facts keel_matrix_describe(const keel_matrix *matrix)
+{
+    MPI_Comm communicator = matrix->context->communicator;
+    const keel_storage_counts own =
+        matrix->product ? matrix->context->backend->count(matrix->product) : (keel_storage_counts){0};
+    keel_gindex all[] = {own.diagonals, own.blocks,   own.windows, own.slices,
+                         own.long_rows, own.mirrored, own.bytes,   matrix->ghost_count};
+    double seconds = matrix->permutation ? keel_permutation_partitioning_seconds(matrix->permutation) : 0;
+    MPI_Allreduce(MPI_IN_PLACE, all, KEEL_LENGTH(all), MPI_INT64_T, MPI_SUM, communicator);
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, communicator);
+    return (keel_matrix_facts){
+        .rows = matrix->partition.total,
+        .nonzeros = all[0] + all[1] + all[2] + all[3] + all[4],
+        .in_diagonals = all[0],
+        .in_blocks = all[1],
+        .in_windows = all[2],
+        .in_slices = all[3],
+        .in_long_rows = all[4],
+        .mirrored = all[5],
+        .stored_bytes = all[6],
+        .ghosts = all[7],
+        .permuted = matrix->permutation != NULL,
+        .partitioning_seconds = seconds,
+    };
+}
+
+keel_status keel_matrix_diagonal(const keel_matrix *matrix, keel_vector *diagonal)
+{
+    if (!matrix->diagonal)
+        return keel_fail(matrix->context, KEEL_BAD_INPUT, "the operator was given no diagonal");
+    memcpy(diagonal->data, matrix->diagonal, (size_t)diagonal->rows * keel_scalar_bytes(matrix->scalar));
+    return KEEL_OK;
+}
+
+/* Visits this rank's entries with their global columns, in the matrix's own order. */
+typedef struct {
+    const keel_matrix *matrix;
+    bool ghost;
+    void (*visit)(void *data, keel_index row, keel_gindex column, double value);
+    void *data;
+} walk;
+
+static void visit_globally(void *data, keel_index row, keel_index column, double value)
+{
+    const walk *each = data;
+    const keel_matrix *matrix = each->matrix;
+    each->visit(each->data, row, each->ghost ? matrix->ghosts[column] : matrix->partition.first + column, value);
+}
+
+static void walk_entries(walk each)
+{
+    for (int part = 0; part < 2; part++) {
+        each.ghost = part == 1;
+        each.matrix->context->backend->visit(each.matrix->product, each.ghost, visit_globally, &each);
+    }
+}
+
+static void raise_magnitude(void *data, keel_index row, keel_gindex column, double value)
+{
+    (void)column;
+    const keel_vector *magnitudes = data;
+    if (fabs(value) > keel_get(magnitudes->scalar, magnitudes->data, row))
+        keel_put(magnitudes->scalar, magnitudes->data, row, fabs(value));
+}
+
+keel_status keel_matrix_row_magnitudes(const keel_matrix *matrix, keel_vector *magnitudes)
+{
+    KEEL_TRY(keel_matrix_check_stored(matrix));
+    for (keel_index row = 0; row < magnitudes->rows; row++)
+        keel_put(matrix->scalar, magnitudes->data, row,
+                 matrix->diagonal ? fabs(keel_get(matrix->scalar, matrix->diagonal, row)) : 1);
+    walk_entries((walk){.matrix = matrix, .visit = raise_magnitude, .data = magnitudes});
+    return KEEL_OK;
+}
+
+typedef struct {
+    keel_triplets triplets;
+    keel_gindex first_row;
+    bool transposed;
+} collector;
+
+static void collect(void *data, keel_index row, keel_gindex column, double value)
+{
+    collector *into = data;
+    const keel_gindex global = into->first_row + row;
+    keel_triplets_add(&into->triplets, into->transposed ? column : global,
+                      into->transposed ? global : column, value);
+}
+
+static keel_status assemble(const keel_matrix *matrix, bool transposed, keel_rows *rows)
+{
+    collector into = {.first_row = matrix->partition.first, .transposed = transposed};
+    *rows = (keel_rows){0};
+    KEEL_TRY(keel_matrix_check_stored(matrix));
+    walk_entries((walk){.matrix = matrix, .visit = collect, .data = &into});
+    return keel_triplets_assemble(matrix->context, &into.triplets, &matrix->partition, rows);
+}
+
+keel_status keel_matrix_rows(const keel_matrix *matrix, keel_rows *rows)
+{
+    if (matrix->callback.multiply)
+        return keel_fail(matrix->context, KEEL_BAD_INPUT, "an operator has no rows to give");
+    KEEL_TRY(assemble(matrix, false, rows));
+    const keel_status status =
+        matrix->permutation ? keel_unpermute_rows(matrix->permutation, rows) : KEEL_OK;
+    if (status != KEEL_OK)
+        keel_rows_destroy(rows);
+    return status;
+}
+
+static keel_status transpose_operator(keel_matrix *matrix)
+{
+    keel_operator swapped = matrix->callback;
+    swapped.multiply = matrix->callback.multiply_transposed;
+    swapped.multiply_transposed = matrix->callback.multiply;
+    if (!swapped.multiply)
+        return keel_fail(matrix->context, KEEL_BAD_INPUT,
+                         "the method needs A', but the operator has no multiply_transposed");
+    return keel_matrix_from_operator(matrix->context, &swapped, &matrix->transposed);
+}
+
+static keel_status transpose_entries(keel_matrix *matrix)
+{
+    keel_rows rows = {0};
+    keel_status status = keel_matrix_open(matrix->context, matrix->scalar, &matrix->transposed);
+    if (status == KEEL_OK)
+        status = assemble(matrix, true, &rows);
+    if (status == KEEL_OK) {
+        matrix->transposed->storage = matrix->storage;
+        matrix->transposed->simd = matrix->simd;
+        status = keel_matrix_store(matrix->transposed, &rows, true);
+    }
+    keel_rows_destroy(&rows);
+    return keel_matrix_keep_if(status, &matrix->transposed);
+}
+
+keel_status keel_matrix_transposed(keel_matrix *matrix, keel_matrix **transposed)
+{
+    if (!matrix->transposed)
+        KEEL_TRY(matrix->callback.multiply ? transpose_operator(matrix) : transpose_entries(matrix));
+    *transposed = matrix->transposed;
+    return KEEL_OK;
+}

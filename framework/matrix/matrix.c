@@ -1,0 +1,181 @@
+/* A matrix's life, from the caller's rows to its order and storage. */
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "matrix/parts.h"
+#include "matrix/split.h"
+
+#include <float.h>
+#include <string.h>
+
+/* In the order of their enumerations. */
+static const char *const storages[] = {"auto", "sliced", "ordered", NULL};
+static const char *const instruction_sets[] = {"auto", "baseline", "avx2", "avx512", NULL};
+static const char *const occasions[] = {"auto", "never", "always", NULL};
+
+const keel_option keel_matrix_options[] = {
+    KEEL_WORD("storage", "auto", storages,
+              "auto fits each region; sliced is one plain form; ordered is slower, and its product "
+              "has the same bits on any number of ranks"),
+    KEEL_WORD("simd", "auto", instruction_sets, "the widest vector instructions to use"),
+    KEEL_WORD("partitioning", "auto", occasions, "move rows between ranks so that halos shrink"),
+    KEEL_WORD("ordering", "auto", occasions, "renumber rows so that neighbours lie close"),
+    KEEL_END_OPTIONS,
+};
+
+keel_status keel_matrix_open(keel_context *context, keel_scalar scalar, keel_matrix **matrix)
+{
+    *matrix = KEEL_NEW(keel_matrix, 1);
+    if (*matrix)
+        **matrix = (keel_matrix){.context = context, .scalar = scalar};
+    return keel_agree(context, keel_allocated(context, *matrix != NULL, "a matrix"));
+}
+
+void keel_matrix_destroy(keel_matrix *matrix)
+{
+    if (!matrix)
+        return;
+    const keel_backend *backend = matrix->context->backend;
+    keel_matrix_destroy(matrix->transposed);
+    keel_vector_destroy(matrix->scratch);
+    keel_permutation_destroy(matrix->permutation);
+    keel_halo_destroy(matrix->halo);
+    backend->destroy_product(matrix->product);
+    backend->release(matrix->ghost_values);
+    keel_free(matrix->ghosts);
+    keel_free(matrix->diagonal);
+    keel_partition_destroy(&matrix->partition);
+    keel_free(matrix);
+}
+
+keel_status keel_matrix_keep_if(keel_status status, keel_matrix **matrix)
+{
+    if (status != KEEL_OK) {
+        keel_matrix_destroy(*matrix);
+        *matrix = NULL;
+    }
+    return status;
+}
+
+static keel_status find_bad_value(keel_context *context, const keel_rows *rows, keel_scalar scalar,
+                                  int base)
+{
+    const double largest = scalar == KEEL_FLOAT64 ? DBL_MAX : FLT_MAX;
+    const keel_gindex entries = keel_rows_entries(rows);
+    keel_gindex at = 0;
+    while (at < entries && fabs(rows->values[at]) <= largest)
+        at++;
+    if (at == entries)
+        return KEEL_OK;
+    const keel_gindex row = keel_lower_bound(rows->starts, rows->partition.count, at + 1) - 1;
+    return keel_fail(context, KEEL_BAD_INPUT,
+                     "the matrix has %g in row %" KEEL_PRI_GINDEX ", column %" KEEL_PRI_GINDEX
+                     " (counted from %d), which is not a finite %s",
+                     rows->values[at], rows->partition.first + row + base,
+                     keel_rows_column(rows, at) + base, base,
+                     scalar == KEEL_FLOAT64 ? "float64" : "float32");
+}
+
+keel_status keel_check_values(keel_context *context, const keel_rows *rows, keel_scalar scalar,
+                              int base)
+{
+    return keel_agree(context, find_bad_value(context, rows, scalar, base));
+}
+
+static keel_status copy_rows(keel_context *context, const keel_rows *rows, keel_rows *copy)
+{
+    const keel_gindex entries = keel_rows_entries(rows);
+    KEEL_TRY(keel_rows_create(context, rows->partition.count, entries, copy));
+    memcpy(copy->starts, rows->starts, ((size_t)rows->partition.count + 1) * sizeof *rows->starts);
+    for (keel_gindex at = 0; at < entries; at++)
+        keel_rows_set(copy, at, keel_rows_column(rows, at), rows->values[at]);
+    return KEEL_OK;
+}
+
+keel_status keel_matrix_take(keel_matrix *matrix, keel_rows *rows, bool borrowed)
+{
+    if (!matrix->permutation)
+        return keel_matrix_store(matrix, rows, !borrowed);
+    if (!borrowed) {
+        KEEL_TRY(keel_permute_rows(matrix->permutation, rows));
+        return keel_matrix_store(matrix, rows, true);
+    }
+    keel_rows copy;
+    KEEL_TRY(copy_rows(matrix->context, rows, &copy));
+    const keel_status status = keel_matrix_take(matrix, &copy, false);
+    keel_rows_destroy(&copy);
+    return status;
+}
+
+/* The largest size of block that all ranks' rows have, and that no rank's boundary cuts. */
+static int common_block_size(const keel_context *context, const keel_rows *rows)
+{
+    const keel_sparse_source own = keel_own_source(rows);
+    int dividing = ~0; /* bit k: k divides the size */
+    if (own.rows > 0) {
+        const int size = rows->wide ? 1 : keel_source_block_size(&own);
+        for (int k = 2; k <= KEEL_LARGEST_BLOCK; k++)
+            dividing &= size % k == 0 ? ~0 : ~(1 << k);
+    }
+    if (context->size > 1)
+        MPI_Allreduce(MPI_IN_PLACE, &dividing, 1, MPI_INT, MPI_BAND, context->communicator);
+    int size = KEEL_LARGEST_BLOCK;
+    while (!(dividing >> size & 1))
+        size--;
+    return size;
+}
+
+keel_status keel_matrix_analyse(keel_matrix *matrix, keel_rows *rows, bool borrowed,
+                                const keel_settings *settings)
+{
+    matrix->storage = (keel_storage)keel_get_index(settings, "storage");
+    matrix->simd = (keel_simd)keel_get_index(settings, "simd");
+    matrix->callers_rows = rows->partition.count;
+    /* Renumbering would change the order in which a row is summed. */
+    if (matrix->storage != KEEL_STORAGE_ORDERED) {
+        const keel_permutation_goal goal = {
+            .partitioning = (keel_when)keel_get_index(settings, "partitioning"),
+            .ordering = (keel_when)keel_get_index(settings, "ordering"),
+            .block_size = common_block_size(matrix->context, rows),
+            .scalar = matrix->scalar,
+        };
+        KEEL_TRY(keel_permutation_choose(matrix->context, rows, goal, &matrix->permutation));
+    }
+    return keel_matrix_take(matrix, rows, borrowed);
+}
+
+keel_status keel_matrix_adopt(keel_context *context, keel_rows *rows, keel_scalar scalar,
+                              const keel_settings *settings, keel_matrix **matrix)
+{
+    keel_status status = keel_matrix_open(context, scalar, matrix);
+    if (status == KEEL_OK && scalar != KEEL_FLOAT64)
+        status = keel_check_values(context, rows, scalar, 1);
+    if (status == KEEL_OK)
+        status = keel_matrix_analyse(*matrix, rows, false, settings);
+    keel_rows_destroy(rows);
+    return keel_matrix_keep_if(status, matrix);
+}
+
+keel_context *keel_matrix_context(const keel_matrix *matrix)
+{
+    return matrix->context;
+}
+
+keel_scalar keel_matrix_scalar(const keel_matrix *matrix)
+{
+    return matrix->scalar;
+}
+
+const keel_partition *keel_matrix_partition(const keel_matrix *matrix)
+{
+    return &matrix->partition;
+}
+
+keel_permutation *keel_matrix_permutation(const keel_matrix *matrix)
+{
+    return matrix->permutation;
+}
+
+keel_gindex keel_matrix_revision(const keel_matrix *matrix)
+{
+    return matrix->revision;
+}

@@ -1,0 +1,57 @@
+/* Matrices that are known only by a caller's product. */
+#include "base/memory.h"
+#include "matrix/parts.h"
+
+#include <string.h>
+
+static keel_status check_operator(keel_context *context, const keel_operator *callback)
+{
+    if (!callback || !callback->multiply)
+        return keel_fail(context, KEEL_BAD_INPUT, "an operator needs a multiply function");
+    if (callback->scalar != KEEL_FLOAT64 && callback->scalar != KEEL_FLOAT32)
+        return keel_fail(context, KEEL_BAD_INPUT, "an operator's scalar is KEEL_FLOAT64 or KEEL_FLOAT32");
+    return KEEL_OK;
+}
+
+/* A rank with no rows has no array to give, so it follows the others. */
+static bool all_give_diagonal(const keel_context *context, const keel_operator *callback)
+{
+    bool given = callback->diagonal || callback->rows == 0;
+    MPI_Allreduce(MPI_IN_PLACE, &given, 1, MPI_C_BOOL, MPI_LAND, context->communicator);
+    return given;
+}
+
+static bool equip(keel_matrix *matrix, const keel_operator *callback)
+{
+    const size_t size = keel_scalar_bytes(matrix->scalar);
+    const keel_product_recipe recipe = {.scalar = matrix->scalar,
+                                        .rows = matrix->partition.count,
+                                        .threads = matrix->context->threads};
+    matrix->callback = *callback;
+    matrix->callers_rows = recipe.rows;
+    if (all_give_diagonal(matrix->context, callback)) {
+        matrix->diagonal = keel_allocate(recipe.rows, size);
+        if (!matrix->diagonal)
+            return false;
+        if (callback->diagonal)
+            memcpy(matrix->diagonal, callback->diagonal, (size_t)recipe.rows * size);
+    }
+    matrix->callback.diagonal = matrix->diagonal;
+    return matrix->context->backend->create_product(&recipe, &matrix->product) == KEEL_OK;
+}
+
+static keel_status create(keel_context *context, const keel_operator *callback, keel_matrix **matrix)
+{
+    KEEL_TRY(keel_agree(context, check_operator(context, callback)));
+    KEEL_TRY(keel_matrix_open(context, callback->scalar, matrix));
+    KEEL_TRY(keel_partition_create(context, callback->rows, &(*matrix)->partition));
+    KEEL_TRY(keel_agree(context, keel_allocated(context, equip(*matrix, callback), "an operator")));
+    return keel_vector_create(*matrix, 1, &(*matrix)->scratch);
+}
+
+keel_status keel_matrix_from_operator(keel_context *context, const keel_operator *callback,
+                                      keel_matrix **matrix)
+{
+    *matrix = NULL;
+    return keel_matrix_keep_if(create(context, callback, matrix), matrix);
+}

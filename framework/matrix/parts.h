@@ -1,0 +1,58 @@
+/* The inside of a matrix. */
+#ifndef KEEL_MATRIX_PARTS_H
+#define KEEL_MATRIX_PARTS_H
+
+#include "base/backend.h"
+#include "domain/halo.h"
+#include "matrix/matrix.h"
+
+struct keel_matrix {
+    keel_context *context;
+    keel_scalar scalar;
+    keel_storage storage;
+    keel_simd simd;
+    keel_partition partition;
+    keel_index callers_rows;
+    keel_gindex revision;
+    keel_product *product; /* NULL after an update that ran out of memory */
+    void *diagonal;        /* NULL for an operator that gave none */
+
+    keel_halo *halo; /* NULL where no rank has ghosts */
+    keel_gindex *ghosts;
+    keel_index ghost_count;
+    void *ghost_values;
+
+    keel_permutation *permutation;
+    keel_operator callback; /* zeroed for a stored matrix */
+
+    /* Made on first use. */
+    keel_vector *scratch;
+    keel_matrix *transposed;
+};
+
+/* Collective. A matrix with nothing in it yet. */
+keel_status keel_matrix_open(keel_context *context, keel_scalar scalar, keel_matrix **matrix);
+
+/* Collective. Stores rows that are in the matrix's own order, as new values if they fit what is
+ * stored already. Expendable rows are given back as they are read. */
+keel_status keel_matrix_store(keel_matrix *matrix, const keel_rows *rows, bool expendable);
+
+/* Collective. Chooses the matrix's order and storage, and stores the caller's rows. */
+keel_status keel_matrix_analyse(keel_matrix *matrix, keel_rows *rows, bool borrowed,
+                                const keel_settings *settings);
+
+/* Collective. Puts the caller's rows into the matrix's order, as a copy if they are borrowed, and
+ * stores them. */
+keel_status keel_matrix_take(keel_matrix *matrix, keel_rows *rows, bool borrowed);
+
+/* Collective. Fails at the first value that is not finite in the scalar type. */
+keel_status keel_check_values(keel_context *context, const keel_rows *rows, keel_scalar scalar,
+                              int base);
+
+/* Fails, alike on all ranks, if an update has left the matrix with no storage. */
+keel_status keel_matrix_check_stored(const keel_matrix *matrix);
+
+/* Collective. Returns `status`, having destroyed the matrix if that is a failure. */
+keel_status keel_matrix_keep_if(keel_status status, keel_matrix **matrix);
+
+#endif

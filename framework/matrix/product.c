@@ -1,0 +1,86 @@
+/* Runs passes on a matrix, with its halo or its callback. */
+#include "matrix/parts.h"
+
+static void begin_halo(void *data, const void *operand)
+{
+    keel_matrix *matrix = data;
+    keel_halo_begin(matrix->halo, operand, matrix->ghost_values);
+}
+
+static const void *end_halo(void *data)
+{
+    keel_matrix *matrix = data;
+    keel_halo_end(matrix->halo, matrix->ghost_values);
+    return matrix->ghost_values;
+}
+
+static keel_status call_operator(keel_matrix *matrix, const void *x, void *y)
+{
+    const int code = matrix->callback.multiply(matrix->callback.data, x, y);
+    return keel_agree(matrix->context,
+                      code == 0 ? KEEL_OK
+                                : keel_fail(matrix->context, KEEL_FAILED,
+                                            "the operator's callback returned %d on rank %d", code,
+                                            matrix->context->rank));
+}
+
+static keel_status run_around_callback(keel_matrix *matrix, const keel_pass *pass,
+                                       const keel_operands *operands, double *sums)
+{
+    const keel_backend *backend = matrix->context->backend;
+    double earlier[KEEL_PASS_SUMS];
+    backend->run_stage(matrix->product, pass->before, NULL, operands, pass->sum_count, earlier);
+    KEEL_TRY(call_operator(matrix, operands->vectors[pass->operand], matrix->scratch->data));
+    backend->run_stage(matrix->product, pass->after, matrix->scratch->data, operands,
+                       pass->sum_count, sums);
+    for (int k = 0; k < pass->sum_count; k++)
+        sums[k] += earlier[k];
+    return KEEL_OK;
+}
+
+keel_status keel_matrix_check_stored(const keel_matrix *matrix)
+{
+    return matrix->product ? KEEL_OK
+                           : keel_fail(matrix->context, KEEL_FAILED,
+                                       "the matrix is empty, since its last update failed");
+}
+
+keel_status keel_matrix_run(keel_matrix *matrix, const keel_pass *pass,
+                            const keel_operands *operands, double *sums)
+{
+    const keel_backend *backend = matrix->context->backend;
+    KEEL_TRY(keel_matrix_check_stored(matrix));
+    if (!pass->has_product) {
+        backend->run_stage(matrix->product, pass->before, NULL, operands, pass->sum_count, sums);
+        return KEEL_OK;
+    }
+    if (matrix->callback.multiply)
+        return run_around_callback(matrix, pass, operands, sums);
+    const keel_ghost_source ghosts = {begin_halo, end_halo, matrix};
+    backend->run_product(matrix->product, pass, operands, matrix->halo ? &ghosts : NULL, sums);
+    return KEEL_OK;
+}
+
+static keel_status multiply_in_own_order(keel_matrix *matrix, const void *x, void *y)
+{
+    static const keel_step store = {.operation = KEEL_STORE, .vector = 1};
+    static const keel_pass pass = {.after = {&store, 1}, .has_product = true, .operand = 0};
+    void *const vectors[] = {(void *)x, y};
+    return keel_matrix_run(matrix, &pass, &(keel_operands){vectors, NULL}, NULL);
+}
+
+keel_status keel_matrix_multiply(keel_matrix *matrix, const void *x, void *y)
+{
+    if (matrix->callback.multiply)
+        return call_operator(matrix, x, y);
+    if (!matrix->permutation)
+        return multiply_in_own_order(matrix, x, y);
+    if (!matrix->scratch)
+        KEEL_TRY(keel_vector_create(matrix, 2, &matrix->scratch));
+    void *permuted_x = keel_vector_column(matrix->scratch, 0);
+    void *permuted_y = keel_vector_column(matrix->scratch, 1);
+    keel_permute_vector(matrix->permutation, x, permuted_x);
+    KEEL_TRY(multiply_in_own_order(matrix, permuted_x, permuted_y));
+    keel_unpermute_vector(matrix->permutation, permuted_y, y);
+    return KEEL_OK;
+}

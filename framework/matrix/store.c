@@ -1,0 +1,121 @@
+/* Hands a rank's rows to the backend, and plans the halo that its product needs. */
+#include "base/memory.h"
+#include "base/scalars.h"
+#include "matrix/parts.h"
+#include "matrix/split.h"
+
+#include <string.h>
+
+static double diagonal_entry(const keel_rows *rows, const keel_split *split, keel_index row)
+{
+    if (split->own.columns > 0)
+        return keel_source_entry(&split->own, row, row);
+    for (keel_gindex at = rows->starts[row]; at < rows->starts[row + 1]; at++)
+        if (keel_rows_column(rows, at) == rows->partition.first + row)
+            return rows->values[at];
+    return 0;
+}
+
+static keel_status keep_partition(keel_matrix *matrix, const keel_partition *partition)
+{
+    matrix->partition = *partition;
+    matrix->partition.begins = KEEL_NEW(keel_gindex, partition->ranks + 1);
+    matrix->diagonal = keel_allocate(partition->count, keel_scalar_bytes(matrix->scalar));
+    KEEL_TRY(keel_allocated(matrix->context, matrix->partition.begins && matrix->diagonal, "a matrix"));
+    memcpy(matrix->partition.begins, partition->begins,
+           ((size_t)partition->ranks + 1) * sizeof *partition->begins);
+    return KEEL_OK;
+}
+
+static keel_status prepare(keel_matrix *matrix, const keel_rows *rows, keel_split *split)
+{
+    KEEL_TRY(keel_split_rows(matrix->context, rows, matrix->storage == KEEL_STORAGE_ORDERED, split));
+    if (!matrix->diagonal)
+        KEEL_TRY(keep_partition(matrix, &rows->partition));
+    for (keel_index row = 0; row < rows->partition.count; row++)
+        keel_put(matrix->scalar, matrix->diagonal, row, diagonal_entry(rows, split, row));
+    return KEEL_OK;
+}
+
+static const keel_sparse_source *ghost_part(const keel_split *split)
+{
+    return split->ghost.columns > 0 ? &split->ghost : NULL;
+}
+
+/* Collective. Whether every rank could take the entries as new values. */
+static bool refresh(keel_matrix *matrix, const keel_split *split)
+{
+    const keel_context *context = matrix->context;
+    bool fits = matrix->ghost_count == split->ghost.columns &&
+                (matrix->ghost_count == 0 ||
+                 !memcmp(matrix->ghosts, split->ghosts, (size_t)matrix->ghost_count * sizeof *split->ghosts));
+    if (fits && context->backend->refresh_product(matrix->product, &split->own, ghost_part(split), &fits) != KEEL_OK)
+        fits = false;
+    if (context->size > 1)
+        MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_C_BOOL, MPI_LAND, context->communicator);
+    return fits;
+}
+
+static void forget_storage(keel_matrix *matrix)
+{
+    const keel_backend *backend = matrix->context->backend;
+    backend->destroy_product(matrix->product);
+    backend->release(matrix->ghost_values);
+    keel_halo_destroy(matrix->halo);
+    keel_free(matrix->ghosts);
+    matrix->product = NULL;
+    matrix->ghost_values = matrix->ghosts = NULL;
+    matrix->halo = NULL;
+}
+
+static keel_status create_product(keel_matrix *matrix, const keel_split *split)
+{
+    keel_context *context = matrix->context;
+    keel_product_recipe recipe = {
+        .scalar = matrix->scalar,
+        .rows = matrix->partition.count,
+        .threads = context->threads,
+        .simd = matrix->simd,
+        .storage = matrix->storage,
+        .own = &split->own,
+        .ghost = ghost_part(split),
+    };
+    if (matrix->halo)
+        recipe.sent = keel_halo_sent(matrix->halo, &recipe.sent_count);
+    matrix->ghost_values =
+        context->backend->allocate(matrix->ghost_count, keel_scalar_bytes(matrix->scalar));
+    const bool complete = matrix->ghost_values &&
+                          context->backend->create_product(&recipe, &matrix->product) == KEEL_OK;
+    return keel_allocated(context, complete, "the matrix's storage");
+}
+
+static keel_status rebuild(keel_matrix *matrix, keel_split *split)
+{
+    keel_context *context = matrix->context;
+    forget_storage(matrix);
+    matrix->ghosts = split->ghosts;
+    matrix->ghost_count = split->ghost.columns;
+    split->ghosts = NULL;
+    if (context->size > 1 || matrix->ghost_count > 0)
+        KEEL_TRY(keel_halo_create(context, &matrix->partition, matrix->ghosts, matrix->ghost_count,
+                                  (keel_element){matrix->scalar, 1}, &matrix->halo));
+    const keel_status status = keel_agree(context, create_product(matrix, split));
+    if (status != KEEL_OK)
+        forget_storage(matrix);
+    return status;
+}
+
+keel_status keel_matrix_store(keel_matrix *matrix, const keel_rows *rows, bool expendable)
+{
+    keel_split split;
+    keel_status status = keel_agree(matrix->context, prepare(matrix, rows, &split));
+    if (status == KEEL_OK && !(matrix->product && refresh(matrix, &split))) {
+        split.own.expendable = expendable;
+        status = rebuild(matrix, &split);
+    }
+    keel_split_destroy(&split);
+    keel_matrix_destroy(matrix->transposed);
+    matrix->transposed = NULL;
+    matrix->revision++;
+    return status;
+}

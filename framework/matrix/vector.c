@@ -1,0 +1,61 @@
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/scalars.h"
+#include "matrix/parts.h"
+
+/* An odd number of whole tiles and one cache line, so that equal rows of many columns spread over
+ * the cache's sets. */
+static size_t column_bytes(keel_index rows, keel_scalar scalar)
+{
+    const keel_gindex unit = 512;
+    const keel_gindex units = keel_divide_up(rows * (keel_gindex)keel_scalar_bytes(scalar), unit);
+    return (size_t)((units | 1) * unit + KEEL_CACHE_LINE);
+}
+
+keel_status keel_vector_create(const keel_matrix *matrix, int columns, keel_vector **vector)
+{
+    keel_context *context = matrix->context;
+    const size_t bytes = column_bytes(matrix->partition.count, matrix->scalar);
+    keel_vector *self = KEEL_NEW(keel_vector, 1);
+    if (self)
+        *self = (keel_vector){matrix, matrix->scalar, matrix->partition.count, columns, bytes,
+                              context->backend->allocate(columns, bytes)};
+    const keel_status status =
+        keel_agree(context, keel_allocated(context, self && self->data, "vectors"));
+    if (status != KEEL_OK)
+        keel_vector_destroy(self);
+    *vector = status == KEEL_OK ? self : NULL;
+    return status;
+}
+
+void keel_vector_destroy(keel_vector *vector)
+{
+    if (vector)
+        vector->matrix->context->backend->release(vector->data);
+    keel_free(vector);
+}
+
+keel_gindex keel_vector_first_zero(const keel_vector *vector)
+{
+    const keel_matrix *matrix = vector->matrix;
+    keel_gindex first = INT64_MAX;
+    for (keel_index row = 0; row < vector->rows; row++)
+        if (keel_get(vector->scalar, vector->data, row) == 0)
+            first = keel_min(first, matrix->permutation
+                                        ? keel_permutation_origin(matrix->permutation, row)
+                                        : matrix->partition.first + row);
+    if (matrix->context->size > 1)
+        MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT64_T, MPI_MIN, matrix->context->communicator);
+    return first == INT64_MAX ? -1 : first;
+}
+
+void keel_vector_reciprocal(keel_vector *vector, double numerator)
+{
+    static const keel_step steps[] = {{.operation = KEEL_RECIPROCAL}, {.operation = KEEL_STORE}};
+    const keel_matrix *matrix = vector->matrix;
+    for (int column = 0; matrix->product && column < vector->columns; column++) {
+        void *const data = keel_vector_column(vector, column);
+        matrix->context->backend->run_stage(matrix->product, (keel_stage){steps, 2}, NULL,
+                                            &(keel_operands){&data, &numerator}, 0, NULL);
+    }
+}
