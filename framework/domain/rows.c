@@ -2,20 +2,24 @@
 
 #include "base/memory.h"
 
-keel_status keel_rows_create(keel_context *context, keel_gindex count, keel_gindex entries,
-                             keel_rows *rows)
+keel_status keel_rows_reserve(keel_context *context, keel_gindex entries, keel_rows *rows)
 {
-    *rows = (keel_rows){0};
-    KEEL_TRY(keel_partition_create(context, count, &rows->partition));
-    rows->starts = KEEL_NEW(keel_gindex, count + 1);
+    rows->starts = KEEL_NEW(keel_gindex, rows->partition.count + 1);
     rows->values = KEEL_NEW(double, entries);
     if (rows->partition.total <= INT32_MAX)
         rows->narrow = KEEL_NEW(int32_t, entries);
     else
         rows->wide = KEEL_NEW(keel_gindex, entries);
     const bool complete = rows->starts && rows->values && (rows->narrow || rows->wide);
-    const keel_status status =
-        keel_agree(context, keel_allocated(context, complete, "the matrix's rows"));
+    return keel_allocated(context, complete, "the matrix's rows");
+}
+
+keel_status keel_rows_create(keel_context *context, keel_gindex count, keel_gindex entries,
+                             keel_rows *rows)
+{
+    *rows = (keel_rows){0};
+    KEEL_TRY(keel_partition_create(context, count, &rows->partition));
+    const keel_status status = keel_agree(context, keel_rows_reserve(context, entries, rows));
     if (status != KEEL_OK)
         keel_rows_destroy(rows);
     return status;

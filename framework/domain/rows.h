@@ -17,6 +17,9 @@ typedef struct {
 keel_status keel_rows_create(keel_context *context, keel_gindex count, keel_gindex entries,
                              keel_rows *rows);
 
+/* The same for rows that have only their partition yet; not collective. */
+keel_status keel_rows_reserve(keel_context *context, keel_gindex entries, keel_rows *rows);
+
 /* Accepts zeroed rows. */
 void keel_rows_destroy(keel_rows *rows);
 

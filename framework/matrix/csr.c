@@ -12,7 +12,8 @@ typedef struct {
 
 static keel_gindex index_at(const void *indices, int bytes, keel_gindex at)
 {
-    return bytes == sizeof(int32_t) ? ((const int32_t *)indices)[at] : ((const int64_t *)indices)[at];
+    return bytes == sizeof(int32_t) ? ((const int32_t *)indices)[at]
+                                    : ((const int64_t *)indices)[at];
 }
 
 /* A position in the caller's arrays; the first row's need not be 0. */
@@ -41,7 +42,8 @@ static keel_status check_starts(keel_context *context, const keel_csr *csr)
     if (!csr || (csr->rows > 0 && !csr->starts))
         return keel_fail(context, KEEL_BAD_INPUT, "the compressed rows or their starts are NULL");
     if (!is_width(csr->start_bytes) || !is_width(csr->column_bytes) || !is_width(csr->value_bytes))
-        return keel_fail(context, KEEL_BAD_INPUT, "starts, columns and values must be of 4 or 8 bytes");
+        return keel_fail(context, KEEL_BAD_INPUT,
+                         "starts, columns and values must be of 4 or 8 bytes");
     if (csr->base != 0 && csr->base != 1)
         return keel_fail(context, KEEL_BAD_INPUT, "the base is %d, not 0 or 1", csr->base);
     if (csr->rows > KEEL_INDEX_LIMIT)
@@ -49,10 +51,12 @@ static keel_status check_starts(keel_context *context, const keel_csr *csr)
     for (keel_gindex row = 0; row < csr->rows; row++)
         if (start_of(csr, row) < 0 || start_of(csr, row + 1) < start_of(csr, row))
             return keel_fail(context, KEEL_BAD_INPUT,
-                             "on rank %d, starts[%" KEEL_PRI_GINDEX "] is below the base or above the next one",
+                             "on rank %d, starts[%" KEEL_PRI_GINDEX
+                             "] is below the base or above the next one",
                              context->rank, row);
     if (start_of(csr, csr->rows) > start_of(csr, 0) && (!csr->columns || !csr->values))
-        return keel_fail(context, KEEL_BAD_INPUT, "the rows have entries, but no columns or values");
+        return keel_fail(context, KEEL_BAD_INPUT,
+                         "the rows have entries, but no columns or values");
     return KEEL_OK;
 }
 
@@ -141,7 +145,8 @@ static keel_status create(keel_context *context, const keel_csr *csr, const keel
     KEEL_TRY(import(context, csr, held));
     KEEL_TRY(keel_matrix_open(context, scalar_of(csr), matrix));
     keel_rows view = view_of(held, csr);
-    return keel_matrix_analyse(*matrix, held->borrowed ? &view : &held->rows, held->borrowed, settings);
+    return keel_matrix_analyse(*matrix, held->borrowed ? &view : &held->rows, held->borrowed,
+                               settings);
 }
 
 keel_status keel_matrix_create(keel_context *context, const keel_csr *csr, const char *options,
@@ -151,7 +156,8 @@ keel_status keel_matrix_create(keel_context *context, const keel_csr *csr, const
     keel_settings *settings = NULL;
     imported held = {0};
     *matrix = NULL;
-    keel_status status = keel_agree(context, keel_settings_parse(context, &root, options, &settings));
+    keel_status status =
+        keel_agree(context, keel_settings_parse(context, &root, options, &settings));
     if (status == KEEL_OK)
         status = create(context, csr, settings, &held, matrix);
     keel_rows_destroy(&held.rows);

@@ -9,11 +9,13 @@
 keel_matrix_facts keel_matrix_describe(const keel_matrix *matrix)
 {
     MPI_Comm communicator = matrix->context->communicator;
-    const keel_storage_counts own =
-        matrix->product ? matrix->context->backend->count(matrix->product) : (keel_storage_counts){0};
+    const keel_storage_counts own = matrix->product
+                                        ? matrix->context->backend->count(matrix->product)
+                                        : (keel_storage_counts){0};
     keel_gindex all[] = {own.diagonals, own.blocks,   own.windows, own.slices,
                          own.long_rows, own.mirrored, own.bytes,   matrix->ghost_count};
-    double seconds = matrix->permutation ? keel_permutation_partitioning_seconds(matrix->permutation) : 0;
+    double seconds =
+        matrix->permutation ? keel_permutation_partitioning_seconds(matrix->permutation) : 0;
     MPI_Allreduce(MPI_IN_PLACE, all, KEEL_LENGTH(all), MPI_INT64_T, MPI_SUM, communicator);
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, communicator);
     return (keel_matrix_facts){
@@ -36,7 +38,8 @@ keel_status keel_matrix_diagonal(const keel_matrix *matrix, keel_vector *diagona
 {
     if (!matrix->diagonal)
         return keel_fail(matrix->context, KEEL_BAD_INPUT, "the operator was given no diagonal");
-    memcpy(diagonal->data, matrix->diagonal, (size_t)diagonal->rows * keel_scalar_bytes(matrix->scalar));
+    memcpy(diagonal->data, matrix->diagonal,
+           (size_t)diagonal->rows * keel_scalar_bytes(matrix->scalar));
     return KEEL_OK;
 }
 
@@ -52,14 +55,16 @@ static void visit_globally(void *data, keel_index row, keel_index column, double
 {
     const walk *each = data;
     const keel_matrix *matrix = each->matrix;
-    each->visit(each->data, row, each->ghost ? matrix->ghosts[column] : matrix->partition.first + column, value);
+    each->visit(each->data, row,
+                each->ghost ? matrix->ghosts[column] : matrix->partition.first + column, value);
 }
 
 static void walk_entries(walk each)
 {
     for (int part = 0; part < 2; part++) {
         each.ghost = part == 1;
-        each.matrix->context->backend->visit(each.matrix->product, each.ghost, visit_globally, &each);
+        each.matrix->context->backend->visit(each.matrix->product, each.ghost, visit_globally,
+                                             &each);
     }
 }
 
@@ -145,7 +150,8 @@ static keel_status transpose_entries(keel_matrix *matrix)
 keel_status keel_matrix_transposed(keel_matrix *matrix, keel_matrix **transposed)
 {
     if (!matrix->transposed)
-        KEEL_TRY(matrix->callback.multiply ? transpose_operator(matrix) : transpose_entries(matrix));
+        KEEL_TRY(matrix->callback.multiply ? transpose_operator(matrix)
+                                           : transpose_entries(matrix));
     *transposed = matrix->transposed;
     return KEEL_OK;
 }

@@ -9,7 +9,8 @@ static keel_status check_operator(keel_context *context, const keel_operator *ca
     if (!callback || !callback->multiply)
         return keel_fail(context, KEEL_BAD_INPUT, "an operator needs a multiply function");
     if (callback->scalar != KEEL_FLOAT64 && callback->scalar != KEEL_FLOAT32)
-        return keel_fail(context, KEEL_BAD_INPUT, "an operator's scalar is KEEL_FLOAT64 or KEEL_FLOAT32");
+        return keel_fail(context, KEEL_BAD_INPUT,
+                         "an operator's scalar is KEEL_FLOAT64 or KEEL_FLOAT32");
     return KEEL_OK;
 }
 
@@ -40,7 +41,8 @@ static bool equip(keel_matrix *matrix, const keel_operator *callback)
     return matrix->context->backend->create_product(&recipe, &matrix->product) == KEEL_OK;
 }
 
-static keel_status create(keel_context *context, const keel_operator *callback, keel_matrix **matrix)
+static keel_status create(keel_context *context, const keel_operator *callback,
+                          keel_matrix **matrix)
 {
     KEEL_TRY(keel_agree(context, check_operator(context, callback)));
     KEEL_TRY(keel_matrix_open(context, callback->scalar, matrix));

@@ -42,8 +42,8 @@ static keel_gindex *count_ghost_entries(const keel_rows *rows, const keel_sparse
     keel_gindex *starts = KEEL_NEW(keel_gindex, (keel_gindex)own->rows + 1);
     for (keel_index row = 0; starts && row < own->rows; row++) {
         const span inside = own_span(rows, own, row);
-        starts[row + 1] = starts[row] + rows->starts[row + 1] - rows->starts[row] -
-                          (inside.end - inside.begin);
+        starts[row + 1] =
+            starts[row] + rows->starts[row + 1] - rows->starts[row] - (inside.end - inside.begin);
     }
     return starts;
 }
@@ -116,8 +116,9 @@ static keel_status extract_ghosts(keel_context *context, const keel_rows *rows, 
     ghost->indices = KEEL_NEW(int32_t, entries);
     ghost->values = KEEL_NEW(double, entries);
     reference *references = KEEL_NEW(reference, 2 * entries);
-    keel_status status = keel_allocated(
-        context, ghost->starts && ghost->indices && ghost->values && references, "the matrix's ghosts");
+    keel_status status =
+        keel_allocated(context, ghost->starts && ghost->indices && ghost->values && references,
+                       "the matrix's ghosts");
     if (status == KEEL_OK) {
         copy_ghost_entries(rows, split, references);
         status = number_ghosts(context, sort_references(references, entries, rows->partition.total),
@@ -131,7 +132,8 @@ keel_sparse_source keel_own_source(const keel_rows *rows)
 {
     const keel_index count = rows->partition.count;
     return (keel_sparse_source){count,        count,        (keel_index)rows->partition.first,
-                                rows->starts, rows->narrow, rows->values, false};
+                                rows->starts, rows->narrow, rows->values,
+                                false};
 }
 
 keel_status keel_split_rows(keel_context *context, const keel_rows *rows, bool all_ghosts,

@@ -21,7 +21,8 @@ static keel_status keep_partition(keel_matrix *matrix, const keel_partition *par
     matrix->partition = *partition;
     matrix->partition.begins = KEEL_NEW(keel_gindex, partition->ranks + 1);
     matrix->diagonal = keel_allocate(partition->count, keel_scalar_bytes(matrix->scalar));
-    KEEL_TRY(keel_allocated(matrix->context, matrix->partition.begins && matrix->diagonal, "a matrix"));
+    KEEL_TRY(
+        keel_allocated(matrix->context, matrix->partition.begins && matrix->diagonal, "a matrix"));
     memcpy(matrix->partition.begins, partition->begins,
            ((size_t)partition->ranks + 1) * sizeof *partition->begins);
     return KEEL_OK;
@@ -29,7 +30,8 @@ static keel_status keep_partition(keel_matrix *matrix, const keel_partition *par
 
 static keel_status prepare(keel_matrix *matrix, const keel_rows *rows, keel_split *split)
 {
-    KEEL_TRY(keel_split_rows(matrix->context, rows, matrix->storage == KEEL_STORAGE_ORDERED, split));
+    KEEL_TRY(
+        keel_split_rows(matrix->context, rows, matrix->storage == KEEL_STORAGE_ORDERED, split));
     if (!matrix->diagonal)
         KEEL_TRY(keep_partition(matrix, &rows->partition));
     for (keel_index row = 0; row < rows->partition.count; row++)
@@ -46,10 +48,12 @@ static const keel_sparse_source *ghost_part(const keel_split *split)
 static bool refresh(keel_matrix *matrix, const keel_split *split)
 {
     const keel_context *context = matrix->context;
-    bool fits = matrix->ghost_count == split->ghost.columns &&
-                (matrix->ghost_count == 0 ||
-                 !memcmp(matrix->ghosts, split->ghosts, (size_t)matrix->ghost_count * sizeof *split->ghosts));
-    if (fits && context->backend->refresh_product(matrix->product, &split->own, ghost_part(split), &fits) != KEEL_OK)
+    bool fits =
+        matrix->ghost_count == split->ghost.columns &&
+        (matrix->ghost_count == 0 || !memcmp(matrix->ghosts, split->ghosts,
+                                             (size_t)matrix->ghost_count * sizeof *split->ghosts));
+    if (fits && context->backend->refresh_product(matrix->product, &split->own, ghost_part(split),
+                                                  &fits) != KEEL_OK)
         fits = false;
     if (context->size > 1)
         MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_C_BOOL, MPI_LAND, context->communicator);

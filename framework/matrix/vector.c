@@ -18,8 +18,8 @@ keel_status keel_vector_create(const keel_matrix *matrix, int columns, keel_vect
     const size_t bytes = column_bytes(matrix->partition.count, matrix->scalar);
     keel_vector *self = KEEL_NEW(keel_vector, 1);
     if (self)
-        *self = (keel_vector){matrix, matrix->scalar, matrix->partition.count, columns, bytes,
-                              context->backend->allocate(columns, bytes)};
+        *self = (keel_vector){matrix,  matrix->scalar, matrix->partition.count,
+                              columns, bytes,          context->backend->allocate(columns, bytes)};
     const keel_status status =
         keel_agree(context, keel_allocated(context, self && self->data, "vectors"));
     if (status != KEEL_OK)
