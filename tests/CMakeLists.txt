@@ -6,10 +6,12 @@ target_include_directories(keelson_test_support PUBLIC .)
 target_link_libraries(keelson_test_support PUBLIC keelson_internal PkgConfig::CMOCKA)
 target_compile_definitions(keelson_test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
-# Open MPI refuses root and more ranks than cores unless told; other MPIs ignore these.
+# Open MPI refuses root and more ranks than cores unless told, and lingers for seconds after a job
+# that fails; other MPIs ignore these.
 set(mpi_environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_odls_base_sigkill_timeout=0
+  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
 
 # Each unit/serial/NAME.c runs on one rank, and each unit/parallel/NAME.c on 1 to 4.
 function(keelson_add_unit_tests folder)
@@ -29,6 +31,7 @@ endfunction()
 
 keelson_add_unit_tests(serial 1)
 keelson_add_unit_tests(parallel 1 2 3 4)
+add_subdirectory(integration)
 
 # Until every layer is in place, a test may link without the functions that it never calls.
 target_link_options(keelson_test_support PUBLIC -Wl,--warn-unresolved-symbols -Wl,-z,lazy -no-pie)

@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Installs a build, moves the prefix, and uses it from outside the tree as a user would.
+# usage: install.sh CMAKE BUILD_FOLDER LIBDIR LAUNCHER...   with CC and CFLAGS as in the build
+set -euxo pipefail
+cmake=$1 build=$2 libdir=$3
+shift 3
+source=$(cd "$(dirname "$0")/../.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+"$cmake" --install "$build" --prefix "$scratch/first"
+mv first prefix
+[[ $(ldd prefix/bin/keelson) == *"$scratch/prefix/"*libkeelson* ]]
+cp -r "$source/docs/examples" "$source/input" .
+"$@" 2 prefix/bin/keelson run input/files.yaml
+
+"$cmake" -S examples -B built -DCMAKE_PREFIX_PATH="$scratch/prefix"
+"$cmake" --build built
+"$@" 3 built/solve
+
+export PKG_CONFIG_PATH=$scratch/prefix/$libdir/pkgconfig
+read -ra flags <<<"$CFLAGS $(pkg-config --cflags --libs keelson)"
+"$CC" examples/solve.c -o solve "${flags[@]}"
+"$@" 2 ./solve
+for header in prefix/include/keelson/*.h; do
+    echo "#include <keelson/${header##*/}>" >alone.c
+    read -ra flags <<<"$(pkg-config --cflags keelson)"
+    "$CC" -std=c11 -fsyntax-only alone.c "${flags[@]}"
+done
+
+# The plugin solves a saddle-point system, whose zero on the diagonal stops plain Jacobi.
+printf '%s\n' '%%MatrixMarket matrix coordinate real symmetric' '3 3 4' \
+    '1 1 2' '2 2 -5' '3 1 1' '3 2 1' >saddle.mtx
+cat >built/deck.yaml <<'DECK'
+app: linear
+plugins: [libabs_jacobi.so]
+matrix: {file: ../saddle.mtx}
+solver: {type: gmres, preconditioner: {type: abs_jacobi, zero_as: 0.5}}
+DECK
+"$@" 2 prefix/bin/keelson run built/deck.yaml
+status=0
+prefix/bin/keelson run built/deck.yaml solver.preconditioner=jacobi || status=$?
+((status == 2))
+[[ $(prefix/bin/keelson describe preconditioner abs_jacobi 'plugins=[built/libabs_jacobi.so]') == *zero_as* ]]
