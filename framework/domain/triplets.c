@@ -185,15 +185,12 @@ void keel_triplets_visit_rows(const keel_triplets *triplets, keel_row_visitor *v
 
 void keel_triplets_add_transposed(keel_triplets *triplets, keel_rows *rows)
 {
-    void *columns = rows->wide ? (void *)rows->wide : rows->narrow;
-    const size_t column_bytes = rows->wide ? sizeof *rows->wide : sizeof *rows->narrow;
     for (keel_index row = 0; row < rows->partition.count; row++) {
         const keel_gindex end = rows->starts[row + 1];
         for (keel_gindex at = rows->starts[row]; at < end; at++)
             keel_triplets_add(triplets, keel_rows_column(rows, at), rows->partition.first + row,
                               rows->values[at]);
-        keel_discard_front(columns, (size_t)end * column_bytes);
-        keel_discard_front(rows->values, (size_t)end * sizeof(double));
+        keel_rows_discard_front(rows, row + 1);
     }
     keel_rows_destroy(rows);
 }

@@ -11,7 +11,7 @@
 enum {
     UNCLAIMED = -1,
     DENSE = -2,
-    LARGEST_MEAN_SIZE = 64,
+    LARGEST_MEAN_SIZE = 128,
     FEWEST_CLUSTERS_A_RANK = 512, /* so that parts can be balanced, and cut smoothly */
     MOST_CLUSTERS = 1 << 26,      /* so that their edges can be counted in 32 bits */
     FIRST_SLOTS = 1 << 10,
@@ -83,7 +83,7 @@ static keel_gindex make_offers(growth *self)
     const keel_rows graph = *self->graph;
     keel_gindex count = 0;
     for (; self->head < self->tail && count < self->router->round; self->head++) {
-        keel_prefetch_queue(&graph, self->queue, self->head, self->tail);
+        keel_prefetch_queue(&graph, self->queue + self->head, self->tail - self->head, 1);
         const keel_index vertex = self->queue[self->head];
         const keel_gindex label = self->labels[vertex], end = graph.starts[vertex + 1];
         for (keel_gindex at = graph.starts[vertex]; at < end; at++)

@@ -21,15 +21,20 @@ keel_status keel_graph_create(keel_context *context, keel_gindex count, keel_gin
 keel_status keel_block_graph(keel_context *context, const keel_rows *rows, int size,
                              keel_rows *graph);
 
-/* For a search that takes its vertices from a queue: fetches what those after `head` will need. */
-static inline void keel_prefetch_queue(const keel_rows *graph, const keel_index *queue,
-                                       keel_gindex head, keel_gindex tail)
+/* For a search that takes every `stride`-th of a queue's `waiting` vertices: fetches the edges of
+ * those to come. GCC drops a call that only prefetches, unless it is inlined first. */
+__attribute__((always_inline)) static inline void keel_prefetch_queue(const keel_rows *graph,
+                                                                      const keel_index *queue,
+                                                                      keel_gindex waiting,
+                                                                      int stride)
 {
-    enum { AHEAD = 16 };
-    if (head + 2 * AHEAD < tail)
-        __builtin_prefetch(&graph->starts[queue[head + 2 * AHEAD]]);
-    if (head + AHEAD < tail) {
-        const keel_gindex *range = &graph->starts[queue[head + AHEAD]];
+    const int ahead = 16 * stride;
+    if (2 * ahead < waiting) {
+        __builtin_prefetch(&graph->starts[queue[2 * ahead]]);
+        __builtin_prefetch(&graph->starts[queue[2 * ahead] + 1]);
+    }
+    if (ahead < waiting) {
+        const keel_gindex *range = &graph->starts[queue[ahead]];
         __builtin_prefetch(keel_rows_columns_at(graph, range[0]));
         __builtin_prefetch(keel_rows_columns_at(graph, range[1]));
     }

@@ -183,8 +183,10 @@ static keel_status move_rows(relocation *self, const keel_partition *to, keel_ro
     for (keel_index begin = 0, end = 0; keel_anywhere(context, begin < count); begin = end) {
         end = round_end(self, begin);
         KEEL_TRY(move_round(self, begin, end));
-        if (consumed)
+        if (consumed) {
             keel_rows_discard_front(consumed, end);
+            keel_discard_front(consumed->starts, (size_t)end * sizeof *consumed->starts);
+        }
     }
     return KEEL_OK;
 }

@@ -9,6 +9,8 @@
 /* A round stays in the second-level cache, unless that would leave its messages very short. */
 enum { SHORTEST_ROUND = 1 << 14, LONGEST_ROUND = 1 << 21, ITEMS_PER_RANK = 512 };
 
+enum { MOST_SWEEPS = 3 };
+
 keel_status keel_router_open(keel_context *context, keel_router *router)
 {
     const keel_gindex round = keel_max(SHORTEST_ROUND, (keel_gindex)ITEMS_PER_RANK * context->size);
@@ -28,7 +30,7 @@ void keel_router_close(keel_router *router)
     keel_free(router->received_begins);
     keel_free(router->sent.data);
     keel_free(router->received.data);
-    keel_free(router->places.data);
+    keel_free(router->order.data);
     keel_free(router->replies.data);
     *router = (keel_router){0};
 }
@@ -82,59 +84,90 @@ keel_status keel_router_deliver(keel_router *router, size_t item_bytes, bool res
     return deliver(router, item_bytes, 0, reserved);
 }
 
+/* Keys that lie `stride` apart. */
+typedef struct {
+    const keel_gindex *keys;
+    keel_gindex stride, count;
+} key_list;
+
+/* A sweep for each rank keeps its count in a register. Counters in memory stall one another when
+ * there are so few. `order` has one place to spare. */
+static void group_by_sweeps(keel_partition owners, key_list list, keel_gindex *counts,
+                            keel_gindex *order)
+{
+    keel_gindex filled = 0;
+    for (int rank = 0; rank < owners.ranks; rank++) {
+        const keel_gindex before = filled, first = owners.begins[rank];
+        const uint64_t owned = (uint64_t)(owners.begins[rank + 1] - first);
+        for (keel_gindex k = 0; k < list.count; k++) {
+            order[filled] = k;
+            filled += (uint64_t)(list.keys[k * list.stride] - first) < owned;
+        }
+        counts[rank] = filled - before;
+    }
+}
+
+static void group_by_counting(keel_partition owners, key_list list, keel_gindex *counts,
+                              keel_gindex *order)
+{
+    for (keel_gindex k = 0; k < list.count; k++)
+        counts[keel_partition_owner(&owners, list.keys[k * list.stride])]++;
+    for (keel_gindex rank = 0, begin = 0; rank < owners.ranks; rank++) {
+        begin += counts[rank];
+        counts[rank] = begin - counts[rank];
+    }
+    for (keel_gindex k = 0; k < list.count; k++)
+        order[counts[keel_partition_owner(&owners, list.keys[k * list.stride])]++] = k;
+    for (int rank = owners.ranks - 1; rank > 0; rank--)
+        counts[rank] -= counts[rank - 1];
+}
+
+/* Reserves an item for each key, and leaves in `order` which key each item stands for. */
+static bool reserve_by_owner(keel_router *router, const keel_partition *owners, key_list list,
+                             size_t item_bytes)
+{
+    if (!grow(&router->order, list.count + 1, sizeof(keel_gindex)))
+        return false;
+    (owners->ranks <= MOST_SWEEPS ? group_by_sweeps : group_by_counting)(
+        *owners, list, router->next, router->order.data);
+    return keel_router_reserve(router, item_bytes);
+}
+
 keel_status keel_router_send(keel_router *router, const keel_partition *partition,
                              const keel_pair *pairs, keel_gindex count)
 {
-    const keel_partition owners = *partition; /* no store below can change a copy */
-    keel_gindex *next = router->next;
-    for (keel_gindex k = 0; k < count; k++)
-        next[keel_partition_owner(&owners, pairs[k].key)]++;
-    const bool reserved = keel_router_reserve(router, sizeof *pairs);
+    const key_list list = {(const keel_gindex *)pairs, sizeof *pairs / sizeof pairs->key, count};
+    const bool reserved = reserve_by_owner(router, partition, list, sizeof *pairs);
+    const keel_gindex *order = router->order.data;
     keel_pair *sent = router->sent.data;
-    for (keel_gindex k = 0; reserved && k < count; k++) {
-        const int owner = keel_partition_owner(&owners, pairs[k].key);
-        sent[next[owner]++] = (keel_pair){pairs[k].key - owners.begins[owner], pairs[k].value};
+    for (int rank = 0; reserved && rank < partition->ranks; rank++) {
+        const keel_gindex first = partition->begins[rank], end = router->sent_begins[rank + 1];
+        for (keel_gindex at = router->sent_begins[rank]; at < end; at++)
+            sent[at] = (keel_pair){pairs[order[at]].key - first, pairs[order[at]].value};
     }
     return keel_router_deliver(router, sizeof *pairs, reserved);
 }
 
-/* Leaves the questions in `sent`, which has room for the answers, and their positions in `places`.
- */
-static bool sort_questions(keel_router *router, keel_partition owners, const keel_gindex *keys,
-                           keel_gindex count)
-{
-    if (!grow(&router->places, count, sizeof(keel_index)))
-        return false;
-    keel_gindex *next = router->next;
-    keel_index *places = router->places.data;
-    for (keel_gindex k = 0; k < count; k++) {
-        places[k] = keel_partition_owner(&owners, keys[k]);
-        next[places[k]]++;
-    }
-    if (!keel_router_reserve(router, sizeof(keel_gindex)))
-        return false;
-    keel_index *questions = router->sent.data;
-    for (keel_gindex k = 0; k < count; k++) {
-        const int owner = places[k];
-        const keel_index place = places[k] = (keel_index)next[owner]++;
-        questions[place] = (keel_index)(keys[k] - owners.begins[owner]);
-    }
-    return true;
-}
-
+/* The answers come back into the buffer that the questions left from. */
 static keel_status look_up_round(keel_router *router, const keel_partition *partition,
                                  const keel_gindex *table, keel_gindex *keys, keel_gindex count)
 {
-    KEEL_TRY(deliver(router, sizeof(keel_index), sizeof(keel_gindex),
-                     sort_questions(router, *partition, keys, count)));
-    const keel_index *questions = router->received.data, *places = router->places.data;
+    const bool reserved =
+        reserve_by_owner(router, partition, (key_list){keys, 1, count}, sizeof *table);
+    const keel_gindex *order = router->order.data;
+    keel_index *asked = router->sent.data;
+    for (int rank = 0; reserved && rank < partition->ranks; rank++)
+        for (keel_gindex at = router->sent_begins[rank]; at < router->sent_begins[rank + 1]; at++)
+            asked[at] = (keel_index)(keys[order[at]] - partition->begins[rank]);
+    KEEL_TRY(deliver(router, sizeof *asked, sizeof *table, reserved));
+    const keel_index *questions = router->received.data;
     keel_gindex *replies = router->replies.data, *answers = router->sent.data;
-    for (keel_gindex k = 0, asked = router->received_count; k < asked; k++)
+    for (keel_gindex k = 0, end = router->received_count; k < end; k++)
         replies[k] = table[questions[k]];
     keel_exchange_items(router->context, sizeof *replies, replies, router->received_begins, answers,
                         router->sent_begins);
-    for (keel_gindex k = 0; k < count; k++)
-        keys[k] = answers[places[k]];
+    for (keel_gindex at = 0; at < count; at++)
+        keys[order[at]] = answers[at];
     return KEEL_OK;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     keel_gindex *next;                          /* for each rank: a count, then a position */
     keel_gindex *sent_begins, *received_begins; /* in items */
     keel_gindex received_count;
-    keel_scratch sent, received, places, replies;
+    keel_scratch sent, received, order, replies;
 } keel_router;
 
 typedef struct {

@@ -9,7 +9,7 @@
 
 /* Each bucket holds part-filled huge pages of about this many entries, and settling takes a copy
  * of one bucket. The square root balances the two. */
-enum { IDLE_ENTRIES_PER_BUCKET = 1 << 18 };
+enum { IDLE_ENTRIES_PER_BUCKET = 200000 };
 
 static keel_index bucket_end(const keel_staging *staging, keel_index begin)
 {
@@ -28,8 +28,9 @@ bool keel_staging_open(keel_rows *rows, keel_staging *staging)
     staging->bucket_rows = (keel_index)keel_divide_up(count, keel_min(buckets, KEEL_MOST_BUCKETS));
     keel_gindex largest = 0;
     for (keel_index begin = 0, bucket = 0; begin < count; begin = bucket_end(staging, begin)) {
-        staging->next[bucket].position = rows->starts[begin];
-        staging->next[bucket++].arrival = begin;
+        const keel_index border = bucket % 2 == 0 ? bucket_end(staging, begin) : begin;
+        staging->next[bucket].position = rows->starts[border];
+        staging->next[bucket++].arrival = border;
         largest = keel_max(largest, rows->starts[bucket_end(staging, begin)] - rows->starts[begin]);
     }
     keel_rows *spare = &staging->spare;

@@ -2,7 +2,8 @@
  *
  * Written straight to their places, the first few rows would touch every page, when the matrix
  * that they come from is still whole. So a row is appended to the range of its bucket, a run of
- * rows, and at the end each bucket is put in order. */
+ * rows, and at the end each bucket is put in order. Two buckets fill away from their common border,
+ * so that the huge page there does not lie half idle. */
 #ifndef KEEL_ORDERING_STAGING_H
 #define KEEL_ORDERING_STAGING_H
 
@@ -12,7 +13,7 @@ enum { KEEL_MOST_BUCKETS = 256 };
 
 typedef struct {
     keel_rows *rows;
-    keel_index *arrivals; /* each bucket's rows as they came; NULL if they go straight to place */
+    keel_index *arrivals; /* each bucket's rows as they lie; NULL if they go straight to place */
     keel_index bucket_rows;
     struct {
         keel_gindex position;
@@ -32,8 +33,13 @@ static inline keel_gindex keel_stage(keel_staging *staging, keel_index row, keel
     if (!staging->arrivals)
         return staging->rows->starts[row];
     const keel_index bucket = row / staging->bucket_rows;
-    staging->arrivals[staging->next[bucket].arrival++] = row;
-    return (staging->next[bucket].position += length) - length;
+    const int downwards = bucket % 2 == 0;
+    const keel_index arrival = staging->next[bucket].arrival - downwards;
+    const keel_gindex position = staging->next[bucket].position - downwards * length;
+    staging->arrivals[arrival] = row;
+    staging->next[bucket].arrival = arrival + !downwards;
+    staging->next[bucket].position = position + !downwards * length;
+    return position;
 }
 
 /* Once all rows have arrived, moves them to their places. */
