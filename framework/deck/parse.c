@@ -154,19 +154,18 @@ static keel_status parse_pair(parser *self, int depth, const keel_node *map, kee
 static keel_status parse_map(parser *self, int depth, keel_node *map)
 {
     const bool braced = self->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
-    const keel_node *previous = NULL;
     map->kind = KEEL_NODE_MAP;
-    for (keel_node **link = &map->first;; link = &(*link)->next) {
+    for (keel_node *previous = NULL, *value = NULL;; previous = value) {
         KEEL_TRY(advance(self));
         if (self->event.type == YAML_MAPPING_END_EVENT)
             return KEEL_OK;
-        KEEL_TRY(parse_pair(self, depth + 1, map, link));
-        if (braced && previous && cut_at_comma(previous) && (*link)->kind == KEEL_NODE_NULL)
+        KEEL_TRY(parse_pair(self, depth + 1, map, &value));
+        *(previous ? &previous->next : &map->first) = value;
+        if (braced && previous && cut_at_comma(previous) && value->kind == KEEL_NODE_NULL)
             return keel_fail_at(self->context, previous->place,
                                 "%s: within braces, '%.200s' ends at the comma; put the value in "
                                 "quotes",
                                 previous->key, previous->text);
-        previous = *link;
     }
 }
 

@@ -186,9 +186,9 @@ static keel_status validate_choice(validator *self, const keel_option *option,
 static keel_status validate_group(validator *self, const keel_option *option, const keel_node *node,
                                   keel_settings *group)
 {
-    const keel_node *written = node->was_scalar ? node->first : node;
-    if (written->kind != KEEL_NODE_MAP && written->kind != KEEL_NODE_NULL)
-        return keel_refuse_node(self->context, option, written, group);
+    if (node->was_scalar || (node->kind != KEEL_NODE_MAP && node->kind != KEEL_NODE_NULL))
+        return keel_refuse_node(self->context, option, node->was_scalar ? node->first : node,
+                                group);
     return validate_keys(self, option, NULL, node, group);
 }
 

@@ -8,6 +8,7 @@ source=$(cd "$(dirname "$0")/../.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
+export ASAN_OPTIONS=detect_leaks=0 # the examples would show MPI's own leaks
 
 "$cmake" --install "$build" --prefix "$scratch/first"
 mv first prefix

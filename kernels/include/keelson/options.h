@@ -61,6 +61,7 @@ struct keel_option {
 #define KEEL_OPTION(key, of, yaml, ...) \
     {.name = (key), .type = KEEL_OPTION_##of, .fallback = (yaml), __VA_ARGS__}
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `limits` is a list in braces */
 /* These three take their default as a C literal; all others take YAML text. */
 #define KEEL_REAL(key, value, limits, text) KEEL_OPTION(key, REAL, #value, .range = limits, .help = (text))
 #define KEEL_INTEGER(key, value, limits, text) KEEL_OPTION(key, INTEGER, #value, .range = limits, .help = (text))
@@ -68,6 +69,7 @@ struct keel_option {
 
 #define KEEL_INTEGERS(key, yaml, shortest, longest, limits, text) \
     KEEL_OPTION(key, INTEGERS, yaml, .fewest = (shortest), .most = (longest), .range = limits, .help = (text))
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define KEEL_TEXT(key, yaml, text) KEEL_OPTION(key, TEXT, yaml, .help = (text))
 #define KEEL_WORD(key, yaml, list, text) KEEL_OPTION(key, WORD, yaml, .words = (list), .help = (text))
 #define KEEL_FORMULA(key, yaml, text) KEEL_OPTION(key, FORMULA, yaml, .help = (text))
