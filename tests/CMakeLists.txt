@@ -3,7 +3,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(keelson_test_support STATIC ${support})
 target_include_directories(keelson_test_support PUBLIC .)
-target_link_libraries(keelson_test_support PUBLIC keelson_internal PkgConfig::CMOCKA)
+target_link_libraries(keelson_test_support PUBLIC keelson_internal PkgConfig::CMOCKA ZLIB::ZLIB)
 target_compile_definitions(keelson_test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
 set(sanitizer ${CMAKE_CURRENT_SOURCE_DIR}/support/sanitizer)

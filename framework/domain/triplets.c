@@ -25,7 +25,8 @@ typedef struct {
     int width; /* in bytes */
 } packing;
 
-/* Rows, columns and values follow. Indices are moved as 8-byte words that overlap what comes next. */
+/* Rows, columns and values follow. Indices are moved as 8-byte words that overlap what comes next.
+ */
 typedef struct {
     packing rows, columns;
     int count;

@@ -15,7 +15,7 @@ typedef struct {
 
 /* A queue that starts zeroed. It packs each batch, to 11 to 14 bytes an entry as a rule. */
 typedef struct {
-    int mirror;         /* 1 or -1: an entry off the diagonal also stands for its image, so signed */
+    int mirror; /* 1 or -1: an entry off the diagonal also stands for its image, so signed */
     bool out_of_memory; /* entries were lost; assembly reports it */
     keel_gindex count;  /* of all that were packed, images included */
     struct keel_triplet_chunk *first, *last;

@@ -19,6 +19,25 @@ struct keel_formula {
     bool uses_x;
 };
 
+/* muparser's own min and max drop a NaN unless it comes first. */
+static double extreme(const double *values, int count, double sign)
+{
+    double found = count > 0 ? values[0] : NAN;
+    for (int at = 1; at < count; at++)
+        found = sign * values[at] > sign * found || isnan(values[at]) ? values[at] : found;
+    return found;
+}
+
+static double least(const double *values, int count)
+{
+    return extreme(values, count, -1);
+}
+
+static double greatest(const double *values, int count)
+{
+    return extreme(values, count, 1);
+}
+
 static void define_names(keel_formula *self)
 {
     static const char *const variables[] = {"x", "y", "z", "t"};
@@ -33,6 +52,8 @@ static void define_names(keel_formula *self)
     for (int at = 0; at < KEEL_LENGTH(functions); at++)
         mupDefineFun1(self->parser, functions[at].name, functions[at].function, true);
     mupDefineFun2(self->parser, "pow", pow, true);
+    mupDefineMultFun(self->parser, "min", least, true);
+    mupDefineMultFun(self->parser, "max", greatest, true);
     mupDefineConst(self->parser, "pi", M_PI);
     mupDefineConst(self->parser, "_pi", M_PI);
     mupDefineConst(self->parser, "e", M_E);
