@@ -1,41 +1,33 @@
-/* Building a halo's plan. */
+/* Building a halo's plan from patches. */
 #include "domain/halo_plan.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "domain/exchange.h"
 
-#include <string.h>
-
-static keel_status allocated(keel_context *context, bool succeeded)
-{
-    return keel_allocated(context, succeeded, "a halo exchange");
-}
-
-static keel_status open_plan(keel_context *context, keel_element element, keel_halo **halo)
+keel_status keel_halo_open(keel_context *context, keel_element element, keel_halo **halo)
 {
     *halo = NULL;
     if (element.columns < 1)
         return keel_fail(context, KEEL_BAD_INPUT, "a halo's elements have %d columns",
                          element.columns);
     *halo = KEEL_NEW(keel_halo, 1);
-    KEEL_TRY(allocated(context, *halo));
+    KEEL_TRY(keel_halo_memory(context, *halo));
     **halo = (keel_halo){.context = context, .element = element};
     return KEEL_OK;
 }
 
-static keel_status make_room(keel_halo *halo, int sent_patches, int received_patches)
+keel_status keel_halo_make_room(keel_halo *halo, int sent_patches, int received_patches)
 {
     halo->patches[KEEL_OWNED] = KEEL_NEW(keel_patch, sent_patches);
     halo->patches[KEEL_GHOSTS] = KEEL_NEW(keel_patch, received_patches);
     halo->neighbours =
         KEEL_NEW(keel_neighbour, keel_min(sent_patches + received_patches, halo->context->size));
-    return allocated(halo->context,
-                     halo->patches[KEEL_OWNED] && halo->patches[KEEL_GHOSTS] && halo->neighbours);
+    return keel_halo_memory(halo->context, halo->patches[KEEL_OWNED] &&
+                                               halo->patches[KEEL_GHOSTS] && halo->neighbours);
 }
 
 /* Keeps the patches by rank, and each rank's in the order given. */
-static void add_patch(keel_halo *halo, keel_side side, keel_patch patch)
+void keel_halo_add_patch(keel_halo *halo, keel_side side, keel_patch patch)
 {
     if (patch.selection.count == 0)
         return;
@@ -65,7 +57,7 @@ static keel_neighbour take_patches(const keel_halo *halo, int rank, int *next)
     return neighbour;
 }
 
-static void find_neighbours(keel_halo *halo)
+void keel_halo_find_neighbours(keel_halo *halo)
 {
     for (int next[KEEL_SIDES] = {0};;) {
         int rank = halo->context->size;
@@ -78,8 +70,7 @@ static void find_neighbours(keel_halo *halo)
     }
 }
 
-/* Collective. */
-static keel_status connect_neighbours(keel_halo *halo)
+keel_status keel_halo_connect(keel_halo *halo)
 {
     keel_context *context = halo->context;
     bool connected = true;
@@ -89,10 +80,10 @@ static keel_status connect_neighbours(keel_halo *halo)
     for (int k = 0; k < halo->neighbour_count; k++)
         if (halo->neighbours[k].channel.rank != context->rank)
             connected &= keel_channel_connect(context, &halo->neighbours[k].channel);
-    return keel_agree(context, allocated(context, connected));
+    return keel_agree(context, keel_halo_memory(context, connected));
 }
 
-static keel_status close_on_failure(keel_status status, keel_halo **halo)
+keel_status keel_halo_keep_if(keel_status status, keel_halo **halo)
 {
     if (status != KEEL_OK) {
         keel_halo_destroy(*halo);
@@ -101,137 +92,18 @@ static keel_status close_on_failure(keel_status status, keel_halo **halo)
     return status;
 }
 
-/* What a rank wants of each owner, and where each rank's share of either side's list begins. */
-typedef struct {
-    const keel_partition *partition;
-    const keel_gindex *wanted;
-    keel_index count;
-    keel_gindex *begins[KEEL_SIDES];
-    keel_index *asked; /* by owner, in the owner's numbering */
-} request;
-
-static keel_status count_by_owner(keel_context *context, request *wish, bool *grouped)
-{
-    keel_gindex *begins = wish->begins[KEEL_GHOSTS];
-    *grouped = true;
-    for (keel_index k = 0, previous = 0; k < wish->count; k++) {
-        const keel_gindex index = wish->wanted[k];
-        if (index < 0 || index >= wish->partition->total)
-            return keel_fail(context, KEEL_BAD_INPUT,
-                             "a halo wants element %" KEEL_PRI_GINDEX " of %" KEEL_PRI_GINDEX,
-                             index, wish->partition->total);
-        const int owner = keel_partition_owner(wish->partition, index);
-        *grouped &= owner >= previous;
-        begins[owner + 1]++;
-        previous = owner;
-    }
-    for (int rank = 0; rank < context->size; rank++)
-        begins[rank + 1] += begins[rank];
-    return KEEL_OK;
-}
-
-/* `slots`, unless NULL, takes the ghost that each entry of `asked` fills. */
-static void sort_by_owner(request *wish, keel_index *slots)
-{
-    keel_gindex *next = wish->begins[KEEL_OWNED]; /* free until the owners hear of this */
-    memcpy(next, wish->begins[KEEL_GHOSTS], (size_t)wish->partition->ranks * sizeof *next);
-    for (keel_index k = 0; k < wish->count; k++) {
-        const int owner = keel_partition_owner(wish->partition, wish->wanted[k]);
-        const keel_gindex at = next[owner]++;
-        wish->asked[at] = (keel_index)(wish->wanted[k] - wish->partition->begins[owner]);
-        if (slots)
-            slots[at] = k;
-    }
-}
-
-static keel_status prepare_request(keel_halo *halo, request *wish)
-{
-    keel_context *context = halo->context;
-    wish->begins[KEEL_OWNED] = KEEL_NEW(keel_gindex, context->size + 1);
-    wish->begins[KEEL_GHOSTS] = KEEL_NEW(keel_gindex, context->size + 1);
-    wish->asked = KEEL_NEW(keel_index, wish->count);
-    KEEL_TRY(
-        allocated(context, wish->begins[KEEL_OWNED] && wish->begins[KEEL_GHOSTS] && wish->asked));
-    bool grouped = true;
-    KEEL_TRY(count_by_owner(context, wish, &grouped));
-    if (!grouped) {
-        halo->lists[KEEL_GHOSTS] = KEEL_NEW(keel_index, wish->count);
-        KEEL_TRY(allocated(context, halo->lists[KEEL_GHOSTS]));
-    }
-    sort_by_owner(wish, halo->lists[KEEL_GHOSTS]);
-    return KEEL_OK;
-}
-
-static int count_partners(const keel_gindex *begins, int ranks)
-{
-    int count = 0;
-    for (int rank = 0; rank < ranks; rank++)
-        count += begins[rank + 1] > begins[rank];
-    return count;
-}
-
-static void add_listed_patches(keel_halo *halo, keel_side side, const keel_gindex *begins)
-{
-    const keel_index *list = halo->lists[side];
-    for (int rank = 0; rank < halo->context->size; rank++) {
-        const keel_index count = (keel_index)(begins[rank + 1] - begins[rank]);
-        if (count > 0)
-            add_patch(halo, side,
-                      (keel_patch){rank, list ? keel_select_list(list + begins[rank], count)
-                                              : keel_select_run((keel_index)begins[rank], count)});
-    }
-}
-
-/* Collective. Tells the owners what is wanted of them. */
-static keel_status deliver_request(keel_halo *halo, request *wish)
-{
-    keel_context *context = halo->context;
-    keel_gindex *sent = wish->begins[KEEL_OWNED], *received = wish->begins[KEEL_GHOSTS];
-    keel_exchange_begins(context, received, sent);
-    halo->sent_count = sent[context->size];
-    halo->lists[KEEL_OWNED] = KEEL_NEW(keel_index, halo->sent_count);
-    keel_status status = allocated(context, halo->lists[KEEL_OWNED]);
-    if (status == KEEL_OK)
-        status = make_room(halo, count_partners(sent, context->size),
-                           count_partners(received, context->size));
-    KEEL_TRY(keel_agree(context, status));
-    keel_exchange_items(context, sizeof(keel_index), wish->asked, received, halo->lists[KEEL_OWNED],
-                        sent);
-    add_listed_patches(halo, KEEL_OWNED, sent);
-    add_listed_patches(halo, KEEL_GHOSTS, received);
-    find_neighbours(halo);
-    return connect_neighbours(halo);
-}
-
-keel_status keel_halo_create(keel_context *context, const keel_partition *partition,
-                             const keel_gindex *wanted, keel_index count, keel_element element,
-                             keel_halo **halo)
-{
-    request wish = {.partition = partition, .wanted = wanted, .count = count};
-    keel_status status = open_plan(context, element, halo);
-    if (status == KEEL_OK)
-        status = prepare_request(*halo, &wish);
-    status = keel_agree(context, status);
-    if (status == KEEL_OK)
-        status = deliver_request(*halo, &wish);
-    keel_free(wish.begins[KEEL_OWNED]);
-    keel_free(wish.begins[KEEL_GHOSTS]);
-    keel_free(wish.asked);
-    return close_on_failure(status, halo);
-}
-
 static keel_status copy_patches(keel_halo *halo, const keel_patches *sides)
 {
-    KEEL_TRY(make_room(halo, sides[KEEL_OWNED].count, sides[KEEL_GHOSTS].count));
+    KEEL_TRY(keel_halo_make_room(halo, sides[KEEL_OWNED].count, sides[KEEL_GHOSTS].count));
     for (keel_side side = 0; side < KEEL_SIDES; side++)
         for (int k = 0; k < sides[side].count; k++) {
             const keel_patch patch = sides[side].patches[k];
             if (patch.rank < 0 || patch.rank >= halo->context->size)
                 return keel_fail(halo->context, KEEL_BAD_INPUT, "a halo names rank %d of %d",
                                  patch.rank, halo->context->size);
-            add_patch(halo, side, patch);
+            keel_halo_add_patch(halo, side, patch);
         }
-    find_neighbours(halo);
+    keel_halo_find_neighbours(halo);
     return KEEL_OK;
 }
 
@@ -267,18 +139,18 @@ keel_status keel_halo_from_patches(keel_context *context, keel_patches sent, kee
                                    keel_element element, keel_halo **halo)
 {
     uint64_t *prints = KEEL_NEW(uint64_t, context->size);
-    keel_status status = open_plan(context, element, halo);
+    keel_status status = keel_halo_open(context, element, halo);
     if (status == KEEL_OK)
-        status = allocated(context, prints);
+        status = keel_halo_memory(context, prints);
     if (status == KEEL_OK)
         status = copy_patches(*halo, (keel_patches[]){sent, received});
     status = keel_agree(context, status);
     if (status == KEEL_OK)
         status = keel_agree(context, compare_ends(*halo, prints));
     if (status == KEEL_OK)
-        status = connect_neighbours(*halo);
+        status = keel_halo_connect(*halo);
     keel_free(prints);
-    return close_on_failure(status, halo);
+    return keel_halo_keep_if(status, halo);
 }
 
 void keel_halo_destroy(keel_halo *halo)
@@ -293,10 +165,4 @@ void keel_halo_destroy(keel_halo *halo)
     }
     keel_free(halo->neighbours);
     keel_free(halo);
-}
-
-const keel_index *keel_halo_sent(const keel_halo *halo, keel_gindex *count)
-{
-    *count = halo->sent_count;
-    return halo->lists[KEEL_OWNED];
 }

@@ -23,4 +23,19 @@ struct keel_halo {
     const void *reversed_ghosts; /* of the reverse exchange in flight */
 };
 
+static inline keel_status keel_halo_memory(keel_context *context, bool succeeded)
+{
+    return keel_allocated(context, succeeded, "a halo exchange");
+}
+
+/* The steps of building a plan, in order. Only connecting is collective. */
+keel_status keel_halo_open(keel_context *context, keel_element element, keel_halo **halo);
+keel_status keel_halo_make_room(keel_halo *halo, int sent_patches, int received_patches);
+void keel_halo_add_patch(keel_halo *halo, keel_side side, keel_patch patch);
+void keel_halo_find_neighbours(keel_halo *halo);
+keel_status keel_halo_connect(keel_halo *halo);
+
+/* Returns the status and, if that is a failure, destroys the plan. */
+keel_status keel_halo_keep_if(keel_status status, keel_halo **halo);
+
 #endif

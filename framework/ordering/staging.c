@@ -7,9 +7,9 @@
 #include <math.h>
 #include <string.h>
 
-/* Each bucket holds part-filled huge pages of about this many entries, and settling takes a copy
- * of one bucket. The square root balances the two. */
-enum { IDLE_ENTRIES_PER_BUCKET = 200000 };
+/* A pair of buckets holds part-filled huge pages, and settling takes a copy of one bucket. Their
+ * sum is least with this many entries for each square of the number of pairs. */
+enum { ENTRIES_PER_SQUARED_PAIR = 1600000 };
 
 static keel_index bucket_end(const keel_staging *staging, keel_index begin)
 {
@@ -22,8 +22,8 @@ bool keel_staging_open(keel_rows *rows, keel_staging *staging)
     *staging = (keel_staging){.rows = rows};
     const keel_index count = rows->partition.count;
     const keel_gindex buckets =
-        lround(sqrt((double)keel_rows_entries(rows) / IDLE_ENTRIES_PER_BUCKET));
-    if (buckets < 2 || !rows->values)
+        2 * lround(sqrt((double)keel_rows_entries(rows) / ENTRIES_PER_SQUARED_PAIR));
+    if (buckets == 0 || !rows->values)
         return true;
     staging->bucket_rows = (keel_index)keel_divide_up(count, keel_min(buckets, KEEL_MOST_BUCKETS));
     keel_gindex largest = 0;

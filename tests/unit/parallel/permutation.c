@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/scalars.h"
 #include "domain/reduction.h"
+#include "ordering/survey.h"
 #include "support/harness.h"
 
 #include <string.h>
@@ -11,8 +12,7 @@ typedef enum {
     MESH,      /* a cube of nodes, cut into tetrahedra */
     ONE_WAY,   /* its upper triangle */
     RAGGED,    /* in slices, with empty and diagonal rows, and a dense row and column */
-    ARROW,     /* the mesh with the dense row and column alone */
-    PERIODIC,  /* the mesh, closed across its ends */
+    COUPLED,   /* the mesh with far diagonals, a dense row and two dense columns */
     UNCUTTABLE /* random edges */
 } shape;
 
@@ -53,18 +53,18 @@ static keel_gindex step_from(model of, keel_gindex node, int step)
     for (keel_gindex axis = 0, stride = 1; axis < 3; axis++, stride *= of.side) {
         const keel_gindex from = node / stride % of.side;
         const keel_gindex to = from + (step < 0 ? -(-step >> axis & 1) : step >> axis & 1);
-        if (of.kind != PERIODIC && (to < 0 || to >= of.side))
+        if (to < 0 || to >= of.side)
             return -1;
         if (of.kind == RAGGED && axis == 2 && from / 3 != to / 3)
             return -1;
-        reached += (to + of.side) % of.side * stride;
+        reached += to * stride;
     }
     return reached;
 }
 
 static keel_gindex neighbours_of(model of, keel_gindex node, keel_gindex *neighbours)
 {
-    const bool has_hub = of.kind == RAGGED || of.kind == ARROW;
+    const bool has_hub = of.kind == RAGGED || of.kind == COUPLED;
     keel_gindex count = 0;
     if (has_hub && node == 0) {
         for (; count < node_count(of); count++)
@@ -78,6 +78,11 @@ static keel_gindex neighbours_of(model of, keel_gindex node, keel_gindex *neighb
     for (int step = of.kind == ONE_WAY ? 0 : -7; step <= 7; step++) {
         neighbours[count] = step_from(of, node, step);
         count += neighbours[count] >= 0;
+    }
+    if (of.kind == COUPLED) {
+        neighbours[count++] = (node + node_count(of) / 3) % node_count(of);
+        neighbours[count++] = (node + node_count(of) / 2) % node_count(of);
+        neighbours[count++] = node_count(of) - 1;
     }
     neighbours[count] = 0;
     return count + has_hub;
@@ -93,10 +98,10 @@ static keel_rows generate(keel_context *context, model of)
 {
     const keel_gindex nodes = node_count(of),
                       own = uneven_share(context, nodes * of.block, of.share);
-    keel_gindex *order = shuffle(of), *neighbours = KEEL_NEW(keel_gindex, nodes + 16), at = 0;
+    keel_gindex *order = shuffle(of), *neighbours = KEEL_NEW(keel_gindex, nodes + 20), at = 0;
     keel_rows rows;
     assert_ok(context,
-              keel_rows_create(context, own, (16 * own + nodes * of.block) * of.block, &rows));
+              keel_rows_create(context, own, (20 * own + nodes * of.block) * of.block, &rows));
     for (keel_index row = 0; row < own; row++) {
         const keel_gindex node = order[(rows.partition.first + row) / of.block];
         const keel_gindex count = neighbours_of(of, node, neighbours);
@@ -288,11 +293,28 @@ static void what_would_not_gain_is_left_alone(void **state)
     assert_false(is_permuted(context, (model){MESH, 20, 1, 1, 0}, KEEL_WHERE_IT_PAYS));
     assert_false(is_permuted(context, (model){MESH, 0, 1, 0, 0}, KEEL_ALWAYS));
     assert_false(is_permuted(context, (model){MESH, 52, 1, 1, 0}, KEEL_NEVER));
-    assert_false(is_permuted(context, (model){ARROW, 52, 1, 0, 1}, KEEL_WHERE_IT_PAYS));
-    assert_false(is_permuted(context, (model){PERIODIC, 52, 1, 0, 2}, KEEL_WHERE_IT_PAYS));
-    assert_false(is_permuted(context, (model){MESH, 52, 1, 52, 0}, KEEL_WHERE_IT_PAYS));
     if (context->size <= 2)
         assert_false(is_permuted(context, (model){UNCUTTABLE, 52, 1, 0, 0}, KEEL_WHERE_IT_PAYS));
+}
+
+static keel_survey survey(keel_context *context, model of)
+{
+    keel_rows rows = generate(context, of);
+    const keel_survey found = keel_survey_rows(context, &rows, of.block);
+    keel_rows_destroy(&rows);
+    return found;
+}
+
+static void the_survey_tells_scattered_from_regular(void **state)
+{
+    keel_context *context = *state;
+    const model good[] = {{COUPLED, 52, 1, 0, 2}, {MESH, 52, 1, 52, 1}}; /* the latter by planes */
+    for (int k = 0; k < KEEL_LENGTH(good); k++) {
+        const keel_survey found = survey(context, good[k]);
+        assert_false(found.ordering_pays || found.partitioning_pays);
+    }
+    const keel_survey found = survey(context, (model){MESH, 52, 1, 1, 4});
+    assert_true(context->size == 1 ? found.ordering_pays : found.partitioning_pays);
 }
 
 static void the_same_rows_get_the_same_permutation(void **state)
@@ -330,5 +352,6 @@ static void partitioning_on_demand_needs_the_partitioner(void **state)
 TEST_MAIN(cmocka_unit_test(awkward_matrices_go_there_and_back),
           cmocka_unit_test(a_shuffled_mesh_gets_few_ghosts_and_a_narrow_band),
           cmocka_unit_test(what_would_not_gain_is_left_alone),
+          cmocka_unit_test(the_survey_tells_scattered_from_regular),
           cmocka_unit_test(the_same_rows_get_the_same_permutation),
           cmocka_unit_test(partitioning_on_demand_needs_the_partitioner))
