@@ -1,0 +1,65 @@
+#include "language/graph.h"
+
+keel_status keel_graph_create(keel_context *context, int room, keel_graph *graph)
+{
+    *graph = (keel_graph){.at = malloc((size_t)room * sizeof(keel_term)), .room = room};
+    return keel_allocated(context, graph->at, "a method's plan");
+}
+
+int keel_graph_add_input(keel_graph *graph, const keel_term *model, int place)
+{
+    keel_term input =
+        keel_leaf(keel_is_vector(model) ? KEEL_OP_VECTOR_INPUT : KEEL_OP_SCALAR_INPUT, place);
+    input.name = model->name;
+    return keel_graph_add(graph, input);
+}
+
+void keel_graph_add_output(keel_graph *graph, int value, int place)
+{
+    keel_term output = keel_leaf(KEEL_OP_OUTPUT, place);
+    output.in[0] = value;
+    keel_graph_add(graph, output);
+}
+
+int keel_graph_source(const keel_graph *graph, int index)
+{
+    return graph->at[index].recomputed ? graph->at[index].in[0] : index;
+}
+
+void keel_graph_unmark(keel_graph *graph)
+{
+    for (int i = 0; i < graph->count; i++) {
+        graph->at[i].marked = false;
+        graph->at[i].image = KEEL_NO_TERM;
+    }
+}
+
+static bool awaits_copy(const keel_term *term)
+{
+    return term->marked && term->image == KEEL_NO_TERM;
+}
+
+void keel_graph_mark_operands(keel_graph *graph)
+{
+    for (int i = graph->count - 1; i >= 0; i--)
+        if (awaits_copy(&graph->at[i]))
+            EACH_OPERAND (operand, &graph->at[i])
+                graph->at[operand].marked = true;
+}
+
+void keel_graph_copy_marked(keel_graph *from, keel_graph *to)
+{
+    keel_graph_mark_operands(from);
+    for (int i = 0; i < from->count; i++) {
+        if (!awaits_copy(&from->at[i]))
+            continue;
+        keel_term copy = from->at[i];
+        for (int k = 0; k < KEEL_OPERANDS; k++) {
+            if (copy.in[k] == KEEL_NO_TERM)
+                continue;
+            const int image = from->at[copy.in[k]].image;
+            copy.in[k] = to->at[image].recomputed ? keel_graph_add(to, to->at[image]) : image;
+        }
+        from->at[i].image = keel_graph_add(to, copy);
+    }
+}
