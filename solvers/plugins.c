@@ -3,11 +3,10 @@
 #include "problem/problem.h"
 
 const keel_plugin *const keel_solver_plugins[] = {
-    &keel_none_plugin,
-    &keel_jacobi_plugin,
-    &keel_problem_file,
-    &keel_problem_diffusion,
-    &keel_problem_convection_diffusion,
-    &keel_problem_elasticity,
-    NULL,
+    &keel_cg_plugin,          &keel_pipecg_plugin,
+    &keel_bicgstab_plugin,    &keel_gmres_plugin,
+    &keel_method_file_plugin, &keel_none_plugin,
+    &keel_jacobi_plugin,      &keel_problem_file,
+    &keel_problem_diffusion,  &keel_problem_convection_diffusion,
+    &keel_problem_elasticity, NULL,
 };

@@ -18,6 +18,23 @@ extern const keel_option keel_solver_options[];
 keel_status keel_solver_from_settings(keel_matrix *matrix, const keel_settings *settings,
                                       keel_solver **solver);
 
+/* Ways to change the driver's judgement. Each function may be NULL, is called on all ranks together
+ * and must answer alike on all. Vectors are in the matrix's own order of rows. */
+typedef struct {
+    /* Measures b and the recomputed residual, in place of the 2-norm. */
+    double (*norm)(void *data, const void *vector);
+    /* In place of rtol and atol. It hears each iteration's estimate and, once it has accepted one,
+     * the recomputed residual. */
+    bool (*accepts)(void *data, keel_gindex iteration, double residual, double b_norm);
+    /* Removes the null space from each preconditioned vector, and so from all corrections to x. */
+    void (*project)(void *data, void *vector);
+    void *data;
+} keel_solver_hooks;
+
+/* For the solves that follow. A norm or a test of the caller's also turns off the treatment of
+ * penalty rows. */
+void keel_solver_set_hooks(keel_solver *solver, const keel_solver_hooks *hooks);
+
 /* Finds what the schema cannot, such as a mistake in a method's file. Needs no matrix. Collective,
  * but works on a context without MPI, as do the next two. */
 keel_status keel_solver_check(keel_context *context, const keel_settings *settings);

@@ -44,7 +44,8 @@ static int count_transfers(const keel_pass *pass)
 static int following(const keel_plan *plan, int position)
 {
     const keel_instruction *instruction = &plan->code.at[position];
-    const bool is_event = instruction->code >= KEEL_DO_CHECK && instruction->code <= KEEL_DO_SUSPECT;
+    const bool is_event =
+        instruction->code >= KEEL_DO_CHECK && instruction->code <= KEEL_DO_SUSPECT;
     return is_event ? instruction->to : position + 1;
 }
 

@@ -50,8 +50,7 @@ static keel_value parse_number(keel_parser *parser)
     char text[64] = "";
     double number = 0;
     memcpy(text, token.text, (size_t)keel_min(token.length, sizeof text - 1));
-    if (token.length >= (int)sizeof text ||
-        !keel_text_to_real(text, &number))
+    if (token.length >= (int)sizeof text || !keel_text_to_real(text, &number))
         keel_parser_fail(parser, "'%s' is not a number", text);
     return keel_value_number(number);
 }

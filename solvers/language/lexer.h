@@ -6,8 +6,8 @@
 
 /* A token of one character has that character as its kind. */
 enum {
-    KEEL_TOKEN_NONE,           /* the end of the text */
-    KEEL_TOKEN_BREAK = 256,    /* a semicolon, or a line's end outside brackets */
+    KEEL_TOKEN_NONE,        /* the end of the text */
+    KEEL_TOKEN_BREAK = 256, /* a semicolon, or a line's end outside brackets */
     KEEL_TOKEN_NAME,
     KEEL_TOKEN_NUMBER,
     KEEL_TOKEN_AT_MOST,

@@ -265,7 +265,8 @@ keel_status keel_plan_create(keel_context *context, const keel_recurrence *recur
                              keel_shape shape, keel_plan *plan)
 {
     *plan = (keel_plan){.vector_count = KEEL_RESIDUAL + 1};
-    const keel_lowering model = {.context = context, .plan = plan, .distributed = shape.distributed};
+    const keel_lowering model = {
+        .context = context, .plan = plan, .distributed = shape.distributed};
     keel_rotation rotation;
     keel_status status = keel_rotate(context, recurrence, shape, &rotation);
     if (status == KEEL_OK)

@@ -118,8 +118,9 @@ keel_variable *keel_parser_find(keel_parser *parser, const keel_name *name)
 keel_value keel_parser_read(keel_parser *parser, const keel_name *name)
 {
     if (strcmp(name->text, "b") == 0)
-        return keel_value_of(KEEL_ROW_VECTOR,
-                             keel_parser_add(parser, keel_leaf(KEEL_OP_GIVEN, KEEL_RIGHT_HAND_SIDE)));
+        return keel_value_of(
+            KEEL_ROW_VECTOR,
+            keel_parser_add(parser, keel_leaf(KEEL_OP_GIVEN, KEEL_RIGHT_HAND_SIDE)));
     const keel_variable *variable = keel_parser_find(parser, name);
     if (variable)
         return variable->value;

@@ -13,8 +13,8 @@ typedef enum { KEEL_SCALAR, KEEL_ROW_VECTOR, KEEL_COLUMN_VECTOR } keel_type;
 
 typedef struct {
     keel_type type;
-    int term;      /* KEEL_NO_TERM for a number that is known while parsing */
-    int factor;    /* a scalar term that has yet to multiply a vector, or KEEL_NO_TERM */
+    int term;   /* KEEL_NO_TERM for a number that is known while parsing */
+    int factor; /* a scalar term that has yet to multiply a vector, or KEEL_NO_TERM */
     double number;
 } keel_value;
 

@@ -18,11 +18,12 @@ enum { KEEL_PLAN_VECTORS = 128 };
 /* All that a plan depends on, besides the method. */
 typedef struct {
     keel_preconditioner_form form;
-    bool masked;      /* b, A v and M v are multiplied by KEEL_MASK */
+    bool masked;      /* b and A v are multiplied by KEEL_MASK */
     bool distributed; /* sums cross ranks, and so are worth overlapping */
 } keel_shape;
 
-/* An instruction's code is scalar arithmetic, scalars[to] = op(scalars[a], ...), or one of these. */
+/* An instruction's code is scalar arithmetic, scalars[to] = op(scalars[a], ...), or one of these.
+ */
 enum {
     KEEL_DO_PASS = KEEL_OP_SELECT + 1, /* passes[a], which is pass b of its schedule */
     KEEL_DO_APPLY,                     /* vectors[to] = M vectors[a], or M' if b */

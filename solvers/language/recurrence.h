@@ -5,7 +5,7 @@
 #include "language/graph.h"
 
 enum {
-    KEEL_NAME_LIMIT = 31,     /* characters */
+    KEEL_NAME_LIMIT = 31,      /* characters */
     KEEL_INDEX_MAGNITUDE = 99, /* of an array's index or a loop's bound */
     KEEL_NESTING_LIMIT = 64,
     KEEL_VARIABLE_LIMIT = 1000,

@@ -142,7 +142,8 @@ static void copy_incoming(rotator *self, keel_graph *section, keel_graph *to)
     keel_graph_copy_marked(section, to);
     for (int i = 0; i < section->count; i++)
         if (section->at[i].op == KEEL_OP_OUTPUT)
-            self->variables[section->at[i].place].incoming = section->at[section->at[i].in[0]].image;
+            self->variables[section->at[i].place].incoming =
+                section->at[section->at[i].in[0]].image;
 }
 
 /* Each carried vector needs storage of its own, and a carried scalar must not be overwritten

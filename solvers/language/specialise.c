@@ -43,7 +43,7 @@ static int add_preconditioned(specialiser *self, keel_term term, int operand_use
     if (self->shape.form == KEEL_IDENTITY)
         return term.in[0];
     if (self->shape.form == KEEL_APPLIED)
-        return add_masked(self, term);
+        return find_or_add(self->result, term);
     keel_term inlined = times_given(self, term.in[0], KEEL_POINTWISE_SCALE);
     inlined.name = term.name;
     /* An operand with other users is kept anyway, and so M times it need never be. */

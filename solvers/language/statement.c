@@ -139,7 +139,8 @@ static void parse_event(keel_parser *parser, keel_op op)
     event.in[0] = keel_value_term(parser, tested);
     const bool finishes = op != KEEL_OP_SUSPECT && keel_parser_accept(parser, KEEL_TOKEN_FINISH);
     if (op != KEEL_OP_SUSPECT)
-        event.in[1] = finishes ? parse_finish(parser) : keel_parser_read(parser, &keel_solution_name).term;
+        event.in[1] =
+            finishes ? parse_finish(parser) : keel_parser_read(parser, &keel_solution_name).term;
     const bool changed = parser->graph == &parser->recurrence->repeat && op != KEEL_OP_SUSPECT &&
                          event.in[1] != parser->first_solution;
     event.advances = changed && parser->has_product;

@@ -229,6 +229,7 @@ void keel_lower_pass(keel_lowering *lowering, int pass)
     }
     planned.factor_count = plan->factors.count - planned.first_factor;
     plan->transposes_matrix = plan->transposes_matrix || planned.transposed;
-    keel_lower_instruction(lowering, (keel_instruction){KEEL_DO_PASS, .a = plan->passes.count, .b = pass});
+    keel_lower_instruction(lowering,
+                           (keel_instruction){KEEL_DO_PASS, .a = plan->passes.count, .b = pass});
     keel_lower_check_memory(lowering, KEEL_APPEND(plan->passes, planned));
 }

@@ -115,8 +115,8 @@ static keel_value combine(keel_parser *parser, keel_value left, keel_value right
         return combine(parser, right, left);
     const int first = keel_value_term(parser, left);
     const int factor = keel_value_term(parser, factor_of(right));
-    return keel_value_of(
-        left.type, keel_parser_add(parser, keel_term_of(KEEL_OP_COMBINE, first, right.term, factor)));
+    return keel_value_of(left.type, keel_parser_add(parser, keel_term_of(KEEL_OP_COMBINE, first,
+                                                                         right.term, factor)));
 }
 
 /* A dot product, or a choice between two vectors. */
@@ -125,7 +125,8 @@ static keel_value pair_vectors(keel_parser *parser, keel_op op, keel_value left,
     if (left.type == KEEL_SCALAR)
         keel_parser_fail(parser, "this function takes vectors, not scalars");
     if (op == KEEL_OP_DOT && parser->overlapping)
-        keel_parser_fail(parser, "the sums go before 'overlap', and the work that hides them in it");
+        keel_parser_fail(parser,
+                         "the sums go before 'overlap', and the work that hides them in it");
     const int first = keel_value_term(parser, left);
     const bool same = left.term == right.term && left.factor == right.factor;
     const int second = same ? first : keel_value_term(parser, right);

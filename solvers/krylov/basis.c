@@ -1,0 +1,100 @@
+#include "krylov/basis.h"
+
+#include "domain/reduction.h"
+
+static int vector_of(int j)
+{
+    return KEEL_RESIDUAL + j;
+}
+
+static keel_status run(const keel_basis *basis, const keel_pass *pass, double *sums)
+{
+    const keel_operands operands = {basis->system->vectors, basis->factors};
+    return keel_matrix_run(basis->system->matrix, pass, &operands, sums);
+}
+
+/* The newest vector comes first: it is the likeliest to be in cache. */
+static keel_draft draft_sum(const keel_basis *basis, int count)
+{
+    keel_draft draft = {basis->steps, 0};
+    for (int i = count - 1; i >= 0; i--)
+        keel_draft_add(&draft, i == count - 1 ? KEEL_LOAD_SCALED : KEEL_ADD_SCALED, vector_of(i),
+                       i);
+    return draft;
+}
+
+/* An applied M cuts a pass in two: this runs the steps so far, then M, and empties the draft. */
+static keel_status cut_to_apply(const keel_basis *basis, keel_draft *draft, int in, int out,
+                                double *squares)
+{
+    void **vectors = basis->system->vectors;
+    KEEL_TRY(run(basis, &(keel_pass){.before = keel_draft_stage(*draft), .sum_count = 1}, squares));
+    draft->count = 0;
+    return keel_system_precondition(basis->system, false, vectors[in], vectors[out]);
+}
+
+static void store_masked(const keel_basis *basis, keel_draft *draft, int vector, int squares)
+{
+    if (basis->system->mask)
+        keel_draft_add(draft, KEEL_MULTIPLY, KEEL_MASK, 0);
+    keel_draft_add(draft, KEEL_STORE, vector, 0);
+    keel_draft_add(draft, KEEL_DOT_SELF, 0, squares);
+}
+
+static keel_status extend(const keel_basis *basis, keel_draft before, int j)
+{
+    const int operand = vector_of(basis->form == KEEL_IDENTITY ? j : basis->length);
+    double squares_apart = 0;
+    if (basis->form == KEEL_APPLIED)
+        KEEL_TRY(cut_to_apply(basis, &before, vector_of(j), operand, &squares_apart));
+    if (basis->form == KEEL_POINTWISE) {
+        keel_draft_add(&before, KEEL_MULTIPLY, KEEL_POINTWISE_SCALE, 0);
+        keel_draft_add(&before, KEEL_STORE, operand, 0);
+    }
+    keel_draft after = {before.steps + before.count, 0};
+    store_masked(basis, &after, vector_of(j + 1), KEEL_SQUARES_OF_W);
+    for (int i = 0; i <= j; i++)
+        keel_draft_add(&after, KEEL_DOT, vector_of(i), KEEL_FIRST_DOT + i);
+    const keel_pass pass = {keel_draft_stage(before), keel_draft_stage(after), true, operand,
+                            KEEL_FIRST_DOT + j + 1};
+    KEEL_TRY(run(basis, &pass, basis->sums));
+    basis->sums[KEEL_SQUARES_OF_U] += squares_apart;
+    keel_sum(basis->system->context, basis->sums, pass.sum_count);
+    return KEEL_OK;
+}
+
+keel_status keel_basis_advance(const keel_basis *basis, int j, bool extends)
+{
+    keel_draft before = draft_sum(basis, j + 1);
+    keel_draft_add(&before, KEEL_STORE, vector_of(j), 0);
+    keel_draft_add(&before, KEEL_DOT_SELF, 0, KEEL_SQUARES_OF_U);
+    if (extends)
+        return extend(basis, before, j);
+    return keel_system_run(basis->system,
+                           &(keel_pass){.before = keel_draft_stage(before), .sum_count = 1},
+                           (keel_operands){basis->system->vectors, basis->factors}, basis->sums);
+}
+
+keel_status keel_basis_correct(const keel_basis *basis, int count, bool restarts)
+{
+    keel_draft before = draft_sum(basis, count);
+    if (basis->form == KEEL_APPLIED) {
+        keel_draft_add(&before, KEEL_STORE, vector_of(basis->length), 0);
+        KEEL_TRY(cut_to_apply(basis, &before, vector_of(basis->length), vector_of(0), basis->sums));
+        keel_draft_add(&before, KEEL_LOAD, vector_of(0), 0);
+    }
+    if (basis->form == KEEL_POINTWISE)
+        keel_draft_add(&before, KEEL_MULTIPLY, KEEL_POINTWISE_SCALE, 0);
+    keel_draft_add(&before, KEEL_ADD, KEEL_SOLUTION, 0);
+    keel_draft_add(&before, KEEL_STORE, KEEL_SOLUTION, 0);
+    keel_draft after = {before.steps + before.count, 0};
+    if (restarts) {
+        basis->factors[count] = -1;
+        keel_draft_add(&after, KEEL_SCALE_ADD, KEEL_RIGHT_HAND_SIDE, count);
+        store_masked(basis, &after, vector_of(0), KEEL_SQUARES_OF_U);
+    }
+    const keel_pass pass = {keel_draft_stage(before), keel_draft_stage(after), restarts,
+                            KEEL_SOLUTION, restarts};
+    return keel_system_run(basis->system, &pass,
+                           (keel_operands){basis->system->vectors, basis->factors}, basis->sums);
+}

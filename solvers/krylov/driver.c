@@ -1,0 +1,291 @@
+/* A solve is a series of rounds. In each the method runs until its own estimate says stop, and then
+ * the residual is recomputed from x. Only that residual can make a solve converged. If it falls
+ * short, the next round starts from it, for as long as rounds help. */
+#include "krylov/driver.h"
+
+#include "base/numbers.h"
+
+#include <float.h>
+
+/* Rounds that do not lower the best residual to this share count against the solve. */
+#define IMPROVEMENT 0.9
+enum { STRIKES = 6, STRIKES_FOR_STALLING = 3 };
+/* After an estimate has promised too much, the next round aims this much lower. */
+#define MARGIN 0.5
+/* A residual that grows by this factor has diverged. */
+#define DIVERGENCE 1e12
+/* Krylov methods have plateaus about as long as the matrix has rows. */
+enum { PATIENCE = 500, PATIENCE_PER_ROW = 5 };
+
+typedef struct {
+    keel_solver *solver;
+    keel_system *system;
+    const void *b;
+    void *x;
+    double b_norm;
+    double target, scaled_target; /* for the judged norm, and the row-scaled one */
+    keel_progress progress;
+
+    /* Of the present x. Its residual, masked unless it has converged, is the first work vector. */
+    bool is_finite, converged;
+    double residual, judged; /* the 2-norm, and the hooks' norm */
+    double excess;           /* the factor by which it is too large, or the norm if none will do */
+    double masked;           /* the 2-norm as the method sees it */
+
+    double best_excess;
+    int strikes;
+    keel_reason suspected;
+} job;
+
+static keel_status recompute_residual(job *self)
+{
+    enum { B, X, R };
+    enum { ZERO, MINUS_ONE };
+    /* 0 * x sums to NaN unless x is finite, even in a column that the matrix leaves empty. */
+    static const keel_step before[] = {{KEEL_LOAD_SCALED, X, ZERO}, {KEEL_DOT_SELF, 0, 0}};
+    static const keel_step after[] = {
+        {KEEL_SCALE_ADD, B, MINUS_ONE}, {KEEL_STORE, R, 0}, {KEEL_DOT_SELF, 0, 1}};
+    static const keel_pass pass = {
+        {before, KEEL_LENGTH(before)}, {after, KEEL_LENGTH(after)}, true, X, 2};
+    void *const vectors[] = {(void *)self->b, self->x, keel_system_work(self->system, 0)};
+    double sums[2];
+    KEEL_TRY(
+        keel_system_run(self->system, &pass, (keel_operands){vectors, (double[]){0, -1}}, sums));
+    self->is_finite = sums[0] == 0;
+    return keel_system_finish_norm(self->system, vectors[R], sums[1], &self->residual);
+}
+
+static keel_status judge(job *self)
+{
+    const keel_solver_hooks *hooks = &self->system->hooks;
+    const void *r = keel_system_work(self->system, 0);
+    const void *weights = keel_penalty_weights(&self->solver->penalty);
+    KEEL_TRY(recompute_residual(self));
+    self->judged = hooks->norm ? hooks->norm(hooks->data, r) : self->residual;
+    self->excess = self->target > 0 ? self->judged / self->target : self->judged;
+    self->converged = hooks->accepts ? hooks->accepts(hooks->data, self->progress.iterations,
+                                                      self->judged, self->progress.b_norm)
+                                     : self->judged <= self->target;
+    if (weights && !(self->residual <= self->solver->atol)) {
+        double scaled = 0;
+        KEEL_TRY(keel_system_norm(self->system, weights, r, &scaled));
+        self->excess = fmax(self->excess, scaled / self->scaled_target);
+        self->converged = self->converged && scaled <= self->scaled_target;
+    }
+    self->converged = self->is_finite && (self->converged || self->residual == 0);
+    self->masked = self->residual;
+    return KEEL_OK;
+}
+
+static bool is_usable(const job *self)
+{
+    return self->is_finite && isfinite(self->residual);
+}
+
+/* Judges x. If that is not enough, solves the pinned rows and leaves the others' residual. */
+static keel_status assess(job *self)
+{
+    keel_system *system = self->system;
+    void *r = keel_system_work(system, 0);
+    KEEL_TRY(judge(self));
+    if (self->converged || !system->mask || !is_usable(self))
+        return KEEL_OK;
+    KEEL_TRY(keel_penalty_relax(&self->solver->penalty, system, r, self->x));
+    KEEL_TRY(judge(self));
+    KEEL_TRY(keel_system_combine(system, 1, system->mask, r, NULL, r));
+    return keel_system_norm(system, NULL, r, &self->masked);
+}
+
+static void aim_round(job *self, double margin)
+{
+    keel_progress *progress = &self->progress;
+    /* Below this, an estimate has long left the true residual, and heads for underflow. */
+    const double epsilon = self->system->precision.epsilon;
+    const double deepest = self->masked * epsilon * sqrt(epsilon);
+    progress->aim = self->target > 0 ? margin * self->masked / self->excess : 0;
+    progress->aim = fmax(progress->aim, deepest);
+    progress->ceiling = fmin(progress->persists ? INFINITY : DIVERGENCE * self->masked, DBL_MAX);
+    progress->unit = 1;
+    progress->hook_ratio = self->judged / self->residual;
+    progress->estimate = progress->lowest = self->masked;
+    progress->lowest_at = progress->iterations;
+    progress->reason = KEEL_STAGNATION;
+    progress->suspected = KEEL_CONVERGED;
+}
+
+static keel_status run_engine(job *self, const void *b, void *x)
+{
+    const keel_method *method = &self->solver->method;
+    keel_system_bind(self->system, b, x);
+    return method->engine->run(method->state, self->system, &self->progress);
+}
+
+/* Solves for a correction, with the residual scaled by a power of two to a norm near 1. */
+static keel_status run_rescaled(job *self)
+{
+    keel_system *system = self->system;
+    const double smallest = system->precision.smallest;
+    const double unit = fmin(fmax(ldexp(1, ilogb(self->masked)), smallest), 1 / smallest);
+    keel_vector *copies = NULL;
+    KEEL_TRY(keel_vector_create(system->matrix, 2, &copies));
+    void *r = keel_system_work(system, 0);
+    void *b = keel_vector_column(copies, 0), *correction = keel_vector_column(copies, 1);
+    self->progress.unit = unit;
+    keel_status status = keel_system_combine(system, 1 / unit, NULL, r, NULL, b);
+    if (status == KEEL_OK)
+        status = keel_system_combine(system, 1, NULL, b, NULL, r);
+    if (status == KEEL_OK)
+        status = run_engine(self, b, correction);
+    if (status == KEEL_OK)
+        status = keel_system_combine(system, unit, NULL, correction, self->x, self->x);
+    keel_vector_destroy(copies);
+    return status;
+}
+
+static keel_status clear_solution(job *self)
+{
+    static const keel_step steps[] = {{KEEL_ZERO, 0, 0}, {KEEL_STORE, 0, 0}};
+    return keel_system_run(self->system, &(keel_pass){.before = {steps, KEEL_LENGTH(steps)}},
+                           (keel_operands){&self->x, NULL}, NULL);
+}
+
+static keel_status run_round(job *self)
+{
+    const double safe = self->system->precision.safe;
+    if (self->masked > safe || (self->masked > 0 && self->masked < 1 / safe))
+        KEEL_TRY(run_rescaled(self));
+    else if (self->masked > 0)
+        KEEL_TRY(run_engine(self, self->b, self->x));
+    KEEL_TRY(assess(self));
+    if (is_usable(self))
+        return KEEL_OK;
+    self->progress.reason = KEEL_DIVERGED;
+    KEEL_TRY(clear_solution(self));
+    return assess(self);
+}
+
+/* After a round that fell short: whether another could help. */
+static bool is_hopeful(job *self, keel_gindex iterations_before)
+{
+    const keel_progress *progress = &self->progress;
+    const keel_reason reason = progress->reason;
+    /* What a recurrence suspects counts only while it is still in touch with the true residual. */
+    if (progress->suspected != KEEL_CONVERGED &&
+        fabs(progress->estimate - self->masked) <= 1e-3 * self->masked)
+        self->suspected = progress->suspected;
+    if (reason != KEEL_CONVERGED && reason != KEEL_BREAKDOWN && reason != KEEL_STAGNATION)
+        return false;
+    if (self->excess < IMPROVEMENT * self->best_excess) {
+        self->best_excess = self->excess;
+        self->strikes = 0;
+        return true;
+    }
+    self->strikes += reason == KEEL_STAGNATION ? STRIKES_FOR_STALLING : 1;
+    return progress->iterations > iterations_before &&
+           (self->strikes < STRIKES || progress->persists);
+}
+
+static keel_status iterate(job *self, keel_reason *reason)
+{
+    keel_progress *progress = &self->progress;
+    self->best_excess = self->excess;
+    aim_round(self, 1);
+    keel_progress_report(progress, self->masked);
+    *reason = KEEL_MAX_ITERATIONS;
+    while (!self->converged && progress->iterations < progress->limit) {
+        const keel_gindex before = progress->iterations;
+        KEEL_TRY(run_round(self));
+        if (!self->converged && !is_hopeful(self, before)) {
+            *reason = progress->reason == KEEL_CONVERGED ? KEEL_STAGNATION : progress->reason;
+            break;
+        }
+        aim_round(self, progress->reason == KEEL_CONVERGED ? MARGIN : 1);
+    }
+    if (self->converged)
+        *reason = KEEL_CONVERGED;
+    return KEEL_OK;
+}
+
+static keel_status explain_failure(job *self, keel_reason *reason)
+{
+    if (self->progress.persists)
+        return KEEL_OK;
+    if (self->suspected != KEEL_CONVERGED)
+        *reason = self->suspected;
+    if (keel_penalty_weights(&self->solver->penalty))
+        return KEEL_OK; /* such rows would drown the norms that the diagnosis rests on */
+    return keel_diagnose(self->system, self->x, self->b_norm, self->residual, reason);
+}
+
+static keel_status set_targets(job *self)
+{
+    keel_solver *solver = self->solver;
+    const keel_solver_hooks *hooks = &self->system->hooks;
+    self->progress.b_norm = hooks->norm ? hooks->norm(hooks->data, self->b) : self->b_norm;
+    self->target = hooks->accepts ? 0 : fmax(solver->rtol * self->progress.b_norm, solver->atol);
+    self->progress.persists = solver->rtol == 0 && solver->atol == 0 && !hooks->accepts;
+    if (hooks->norm || !(self->target > solver->atol))
+        return KEEL_OK;
+    KEEL_TRY(keel_penalty_examine(&solver->penalty, self->system, self->b, self->b_norm));
+    self->system->mask = keel_penalty_mask(&solver->penalty);
+    const void *weights = keel_penalty_weights(&solver->penalty);
+    if (weights)
+        KEEL_TRY(keel_system_norm(self->system, weights, self->b, &self->scaled_target));
+    self->scaled_target *= solver->rtol;
+    return KEEL_OK;
+}
+
+static keel_status begin(job *self)
+{
+    keel_context *context = self->system->context;
+    KEEL_TRY(keel_system_norm(self->system, NULL, self->b, &self->b_norm));
+    if (!isfinite(self->b_norm))
+        return keel_fail(context, KEEL_BAD_INPUT,
+                         "the right-hand side holds NaN or infinity, or its norm overflows");
+    KEEL_TRY(set_targets(self));
+    KEEL_TRY(keel_solver_prepare(self->solver));
+    KEEL_TRY(assess(self));
+    if (!self->is_finite)
+        return keel_fail(context, KEEL_BAD_INPUT, "the initial guess holds NaN or infinity");
+    if (!isfinite(self->residual))
+        return keel_fail(context, KEEL_BAD_INPUT, "A times the initial guess is not finite");
+    if (self->b_norm > 0 || self->residual == 0)
+        return KEEL_OK;
+    KEEL_TRY(clear_solution(self));
+    return assess(self);
+}
+
+static keel_status solve(job *self, keel_result *result)
+{
+    keel_reason reason = KEEL_CONVERGED;
+    KEEL_TRY(begin(self));
+    KEEL_TRY(iterate(self, &reason));
+    if (!self->converged)
+        KEEL_TRY(explain_failure(self, &reason));
+    *result = (keel_result){
+        .converged = self->converged,
+        .reason = reason,
+        .iterations = self->progress.iterations,
+        .residual = self->residual,
+        .relative_residual = self->residual == 0 ? 0 : self->residual / self->b_norm,
+    };
+    return KEEL_OK;
+}
+
+keel_status keel_drive(keel_solver *solver, const void *b, void *x, keel_result *result)
+{
+    keel_system *system = &solver->system;
+    job self = {.solver = solver, .system = system, .b = b, .x = x};
+    self.progress = (keel_progress){
+        .limit = solver->max_iterations,
+        .patience = PATIENCE + PATIENCE_PER_ROW * keel_matrix_partition(system->matrix)->total,
+        .hooks = &system->hooks,
+        .monitor = solver->monitor,
+        .monitor_data = solver->monitor_data,
+        .reported = -1,
+    };
+    const keel_status status = solve(&self, result);
+    system->mask = NULL;
+    keel_penalty_clear(&solver->penalty);
+    return status;
+}

@@ -1,0 +1,35 @@
+/* The inside of a solver, and its driver: all that is the same for every method. */
+#ifndef KEEL_KRYLOV_DRIVER_H
+#define KEEL_KRYLOV_DRIVER_H
+
+#include "krylov/choice.h"
+#include "krylov/penalty.h"
+
+struct keel_solver {
+    keel_method method;
+    keel_settings *own_settings; /* NULL if they are the caller's */
+    double rtol, atol;
+    keel_gindex max_iterations;
+    keel_monitor_function *monitor;
+    void *monitor_data;
+
+    keel_system system;
+    keel_penalty penalty;
+    keel_vector *permuted; /* b and x, where the matrix has a permutation */
+    keel_gindex revision;  /* of the matrix, as the preconditioner knows it */
+    bool is_prepared;      /* for `shape` */
+    keel_shape shape;
+};
+
+/* Collective. Fits the engine and the work vectors to the system's present shape. */
+keel_status keel_solver_prepare(keel_solver *solver);
+
+/* Collective. keel_solve, on vectors in the matrix's own order. */
+keel_status keel_drive(keel_solver *solver, const void *b, void *x, keel_result *result);
+
+/* Collective. Replaces the reason of a failure if x and its residual, which is the first work
+ * vector, show a deeper one. */
+keel_status keel_diagnose(keel_system *system, const void *x, double b_norm, double residual_norm,
+                          keel_reason *reason);
+
+#endif

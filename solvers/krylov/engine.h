@@ -1,0 +1,34 @@
+/* An engine iterates; the driver does all else. */
+#ifndef KEEL_KRYLOV_ENGINE_H
+#define KEEL_KRYLOV_ENGINE_H
+
+#include "krylov/progress.h"
+#include "krylov/system.h"
+
+#include <keelson/krylov.h>
+
+/* What an engine asks of its system. */
+typedef struct {
+    int work_vectors;
+    bool transposes_preconditioner;
+} keel_needs;
+
+typedef struct keel_engine {
+    /* Needs no matrix. It may be collective, but need not agree on its status. The state is to be
+     * destroyed after a failure too. */
+    keel_status (*create)(keel_context *context, const keel_settings *settings, void **state);
+    /* Not collective. Called before the first run, and again whenever the shape changes. */
+    keel_status (*prepare)(void *state, keel_shape shape, keel_needs *needs);
+    /* Collective. Improves the solution among the system's bound vectors, of which KEEL_RESIDUAL
+     * holds its residual, until the progress says stop or it sets a reason there itself. */
+    keel_status (*run)(void *state, keel_system *system, keel_progress *progress);
+    /* Not collective. Writes the plan of one iteration. */
+    keel_status (*describe)(void *state, keel_shape shape, FILE *stream);
+    /* Accepts NULL. */
+    void (*destroy)(void *state);
+} keel_engine;
+
+/* Runs the recurrence of the plugin that the settings chose or, if it has none, of their `file`. */
+extern const keel_engine keel_recurrence_engine;
+
+#endif

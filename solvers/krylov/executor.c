@@ -1,0 +1,133 @@
+#include "krylov/executor.h"
+
+#include "domain/reduction.h"
+
+typedef struct {
+    const keel_plan *plan;
+    keel_system *system;
+    keel_progress *progress;
+    keel_matrix *matrices[2]; /* A and A' */
+    keel_operands operands;
+    double *scalars;
+    keel_gindex iterations;             /* that have come to their end */
+    const keel_instruction *travelling; /* a sum that has begun */
+    bool broke_down;
+} machine;
+
+/* A factor that is not finite becomes zero, so that it cannot spoil the solution. The next check
+ * then ends the round: as converged if the 0/0 came from an exact answer, else as a breakdown. */
+static keel_status run_pass(machine *self, const keel_planned_pass *planned)
+{
+    const int *factors = self->plan->factors.at;
+    for (int k = planned->first_factor; k < planned->first_factor + planned->factor_count; k++) {
+        if (!(fabs(self->scalars[factors[k]]) <= self->system->precision.largest)) {
+            self->scalars[factors[k]] = 0;
+            self->broke_down = true;
+        }
+    }
+    return keel_matrix_run(self->matrices[planned->transposed], &planned->pass, &self->operands,
+                           self->scalars + planned->first_sum);
+}
+
+static bool stop_for(machine *self, const keel_instruction *event, keel_reason reason)
+{
+    self->progress->iterations = self->iterations + event->b;
+    self->progress->reason = reason;
+    return true;
+}
+
+static bool check_stops(machine *self, const keel_instruction *check)
+{
+    return keel_progress_stops(self->progress, self->iterations + check->b, self->scalars[check->a],
+                               check->c) ||
+           (self->broke_down && stop_for(self, check, KEEL_BREAKDOWN));
+}
+
+static void end_sum(machine *self)
+{
+    if (self->travelling)
+        keel_sum_end(self->system->context, self->scalars + self->travelling->a,
+                     self->travelling->b);
+    self->travelling = NULL;
+}
+
+static void swap(void **vectors, int a, int b)
+{
+    void *first = vectors[a];
+    vectors[a] = vectors[b];
+    vectors[b] = first;
+}
+
+/* Gives the vector that holds the solution. */
+static keel_status interpret(machine *self, void **solution)
+{
+    const keel_instruction *code = self->plan->code.at;
+    void **vectors = self->system->vectors;
+    double *s = self->scalars;
+    for (const keel_instruction *next = code;;) {
+        const keel_instruction *at = next++;
+        if (at->code < KEEL_DO_PASS) {
+            s[at->to] = keel_calculate((keel_op)at->code, s[at->a], s[at->b], s[at->c]);
+            continue;
+        }
+        switch (at->code) {
+        case KEEL_DO_PASS:
+            KEEL_TRY(run_pass(self, &self->plan->passes.at[at->a]));
+            break;
+        case KEEL_DO_APPLY:
+            KEEL_TRY(
+                keel_system_precondition(self->system, at->b, vectors[at->a], vectors[at->to]));
+            break;
+        case KEEL_DO_SUM:
+            keel_sum(self->system->context, s + at->a, at->b);
+            break;
+        case KEEL_DO_BEGIN_SUM:
+            keel_sum_begin(self->system->context, s + at->a, at->b);
+            self->travelling = at;
+            break;
+        case KEEL_DO_END_SUM:
+            end_sum(self);
+            break;
+        case KEEL_DO_CHECK:
+            next = check_stops(self, at) ? next : code + at->to;
+            break;
+        case KEEL_DO_FAIL:
+            next = s[at->a] != 0 && stop_for(self, at, (keel_reason)at->c) ? next : code + at->to;
+            break;
+        case KEEL_DO_SUSPECT:
+            if (s[at->a] != 0)
+                self->progress->suspected = (keel_reason)at->c;
+            break;
+        case KEEL_DO_SWAP:
+            swap(vectors, at->a, at->b);
+            break;
+        case KEEL_DO_REPEAT:
+            self->iterations++;
+            next = code + at->to;
+            break;
+        default:
+            *solution = vectors[at->a];
+            return KEEL_OK;
+        }
+    }
+}
+
+keel_status keel_execute(keel_plan *plan, keel_system *system, keel_progress *progress)
+{
+    machine self = {
+        .plan = plan,
+        .system = system,
+        .progress = progress,
+        .matrices = {system->matrix},
+        .operands = {system->vectors, plan->scalars.at},
+        .scalars = plan->scalars.at,
+        .iterations = progress->iterations,
+    };
+    if (plan->transposes_matrix)
+        KEEL_TRY(keel_matrix_transposed(system->matrix, &self.matrices[1]));
+    void *x = system->vectors[KEEL_SOLUTION], *solution = x;
+    const keel_status status = interpret(&self, &solution);
+    end_sum(&self); /* a failure may have left one under way */
+    KEEL_TRY(status);
+    return solution == x ? KEEL_OK : keel_system_combine(system, 1, NULL, solution, NULL, x);
+}

@@ -1,0 +1,227 @@
+/* Restarted GMRES, preconditioned from the right, that reads its basis once an iteration.
+ *
+ * This is classical Gram-Schmidt with the norm one step late. A single pass orthogonalises the last
+ * product into u_j, measures it, multiplies it and takes the dot products for the next. So the
+ * basis is never normalised: |u_j| lies between rounding and 1, and is divided out of the scalars.
+ * Pythagoras foretells the late norm, which spares the last iteration of a cycle a further pass. */
+#include "krylov/basis.h"
+#include "krylov/engine.h"
+#include "krylov/hessenberg.h"
+#include "plugins.h"
+
+/* A vector that keeps less than this many roundings of its norm is noise. */
+#define NOISE 8
+/* Pythagoras is trusted while this share of a vector's squares is left. */
+#define TRUSTED_SHARE 1e-3
+/* A cycle that lowers the residual by a smaller share would only be repeated by the next. */
+#define LEAST_GAIN 1e-10
+
+typedef struct {
+    int restart;
+    keel_basis basis;
+    keel_hessenberg problem;
+    double *norms, *column;
+    keel_progress *progress;
+    double reach; /* |A M u_j| / |u_j| for the open column, which is that column's norm */
+    double left;  /* the share of its squares that lies below the diagonal, by Pythagoras */
+    bool stops, cycle_ends;
+} gmres;
+
+static double noise_of(const gmres *self)
+{
+    return NOISE * self->basis.system->precision.epsilon;
+}
+
+/* Opens column j from the sums of its pass, and sets the factors that orthogonalise u_j+1. */
+static keel_status open_column(gmres *self, int j)
+{
+    const keel_basis *basis = &self->basis;
+    double w_norm = 0;
+    KEEL_TRY(keel_system_finish_norm(basis->system, keel_system_work(basis->system, j + 1),
+                                     basis->sums[KEEL_SQUARES_OF_W], &w_norm));
+    const double inverse = w_norm > basis->system->precision.smallest ? 1 / w_norm : 0;
+    self->reach = w_norm / self->norms[j];
+    self->left = 1;
+    for (int i = 0; i <= j; i++) {
+        const double cosine = basis->sums[KEEL_FIRST_DOT + i] * inverse / self->norms[i];
+        self->column[i] = cosine * self->reach;
+        self->left -= cosine * cosine;
+        basis->factors[i] = -cosine / self->norms[i];
+    }
+    basis->factors[j + 1] = inverse;
+    keel_hessenberg_open(&self->problem, self->column);
+    return KEEL_OK;
+}
+
+/* Closes the open column, where `norm` is that of the vector that it adds. One that is noise means
+ * that the space is exhausted: the answer is exact, or A M is singular on it. */
+static void close_column(gmres *self, double norm)
+{
+    const double noise = noise_of(self);
+    const bool added =
+        keel_hessenberg_close(&self->problem, norm * self->reach, noise * self->reach);
+    self->stops = keel_progress_stops(self->progress, self->progress->iterations + 1,
+                                      keel_hessenberg_residual(&self->problem), true);
+    self->cycle_ends = self->cycle_ends || self->stops || !added || !(norm > noise);
+}
+
+static bool foresees_convergence(const gmres *self)
+{
+    const double residual = keel_hessenberg_predict(&self->problem, sqrt(self->left) * self->reach);
+    return residual * self->progress->unit <= self->progress->aim;
+}
+
+/* Pass j. It closes the column before it and opens its own, which it also closes if it is the last
+ * and its norm can be foretold. */
+static keel_status step(gmres *self, int j)
+{
+    const keel_progress *progress = self->progress;
+    self->cycle_ends = j == self->restart || (j > 0 && progress->iterations + 1 >= progress->limit);
+    KEEL_TRY(keel_basis_advance(&self->basis, j, !self->cycle_ends));
+    self->norms[j] = sqrt(self->basis.sums[KEEL_SQUARES_OF_U]);
+    if (j > 0)
+        close_column(self, self->norms[j]);
+    if (self->cycle_ends)
+        return KEEL_OK;
+    KEEL_TRY(open_column(self, j));
+    const bool is_last = j + 1 == self->restart || progress->iterations + 1 >= progress->limit;
+    if (self->left > TRUSTED_SHARE && (is_last || foresees_convergence(self))) {
+        self->cycle_ends = true;
+        close_column(self, sqrt(self->left));
+    }
+    return KEEL_OK;
+}
+
+/* Sets the factors of the correction. False if there is none that can be held. */
+static bool find_correction(gmres *self)
+{
+    double *factors = self->basis.factors;
+    keel_hessenberg_solve(&self->problem, factors);
+    for (int i = 0; i < self->problem.columns; i++) {
+        factors[i] /= self->norms[i];
+        if (!(fabs(factors[i]) <= self->basis.system->precision.largest))
+            return false;
+    }
+    return self->problem.columns > 0;
+}
+
+static void stop(gmres *self, keel_reason reason)
+{
+    self->progress->reason = reason;
+    self->stops = true;
+}
+
+/* u_0 holds the residual, of norm *beta. Unless the method stops, it does so again afterwards. */
+static keel_status cycle(gmres *self, double *beta)
+{
+    const keel_progress *progress = self->progress;
+    keel_hessenberg_restart(&self->problem, *beta);
+    self->basis.factors[0] = 1 / *beta;
+    self->cycle_ends = false;
+    for (int j = 0; !self->cycle_ends; j++)
+        KEEL_TRY(step(self, j));
+    if (!find_correction(self)) {
+        stop(self, KEEL_BREAKDOWN);
+        return KEEL_OK;
+    }
+    KEEL_TRY(keel_basis_correct(&self->basis, self->problem.columns, !self->stops));
+    if (self->stops)
+        return KEEL_OK;
+    const double before = *beta;
+    *beta = sqrt(self->basis.sums[KEEL_SQUARES_OF_U]);
+    if (*beta * progress->unit <= progress->aim)
+        stop(self, KEEL_CONVERGED);
+    else if (!isfinite(*beta) || (*beta > (1 - LEAST_GAIN) * before && !progress->persists))
+        stop(self, KEEL_STAGNATION);
+    return KEEL_OK;
+}
+
+static keel_status run(void *state, keel_system *system, keel_progress *progress)
+{
+    gmres *self = state;
+    self->basis.system = system;
+    self->progress = progress;
+    self->stops = false;
+    double beta = progress->estimate / progress->unit;
+    while (!self->stops)
+        KEEL_TRY(cycle(self, &beta));
+    return KEEL_OK;
+}
+
+static keel_status create(keel_context *context, const keel_settings *settings, void **state)
+{
+    gmres *self = *state = calloc(1, sizeof *self);
+    KEEL_TRY(keel_allocated(context, self, "gmres"));
+    self->restart = (int)keel_get_integer(settings, "restart");
+    self->basis.length = self->restart + 1;
+    const size_t length = (size_t)self->basis.length;
+    self->basis.steps = malloc((2 * length + KEEL_BASIS_STEPS) * sizeof(keel_step));
+    self->norms = malloc((4 * length + KEEL_FIRST_DOT) * sizeof(double));
+    KEEL_TRY(keel_allocated(context,
+                            self->basis.steps && self->norms &&
+                                keel_hessenberg_create(self->restart, &self->problem),
+                            "gmres"));
+    self->column = self->norms + length;
+    self->basis.factors = self->column + length;
+    self->basis.sums = self->basis.factors + length;
+    return KEEL_OK;
+}
+
+static int work_vectors(const gmres *self, keel_shape shape)
+{
+    return self->basis.length + (shape.form != KEEL_IDENTITY);
+}
+
+static keel_status prepare(void *state, keel_shape shape, keel_needs *needs)
+{
+    gmres *self = state;
+    self->basis.form = shape.form;
+    *needs = (keel_needs){.work_vectors = work_vectors(self, shape)};
+    return KEEL_OK;
+}
+
+static keel_status describe(void *state, keel_shape shape, FILE *stream)
+{
+    const gmres *self = state;
+    const bool is_cut = shape.form == KEEL_APPLIED;
+    /* Pass j reads j + 1 vectors and writes two. M adds two transfers, or cuts the pass. */
+    const int each = is_cut ? 16 : 8, fixed = shape.form == KEEL_IDENTITY ? 24 : 40;
+    fprintf(stream, "  iteration j of a cycle, from 0 to %d: %d + %d j bytes per row\n",
+            self->restart - 1, fixed, each);
+    fprintf(stream, "    u[j] = (w - sum of h[i]*u[i]) / norm(w)\n    norm(u[j])\n");
+    fprintf(stream, "    w = A*%su[j]\n", shape.form == KEEL_IDENTITY ? "" : "M*");
+    fprintf(stream, "    norm(w)\n    dot(u[i], w) for i up to j\n  reduction of j + 3 sums\n");
+    fprintf(stream, "  check\n  after each cycle\n    x = x + M*(sum of y[i]*u[i])\n");
+    fprintf(stream, "    u[0] = b - A*x\n");
+    fprintf(stream, "passes: %d\nproducts: 1\nbytes per row: %d on average, beside the matrix\n",
+            1 + is_cut, fixed + each * (self->restart - 1) / 2);
+    fprintf(stream, "reductions: 1\nwork vectors: %d\n", work_vectors(self, shape));
+    return KEEL_OK;
+}
+
+static void destroy(void *state)
+{
+    gmres *self = state;
+    if (!self)
+        return;
+    keel_hessenberg_destroy(&self->problem);
+    free(self->basis.steps);
+    free(self->norms);
+    free(self);
+}
+
+static const keel_engine engine = {create, prepare, run, describe, destroy};
+
+static const keel_option options[] = {
+    KEEL_INTEGER("restart", 30, KEEL_BETWEEN(1, 1000), "iterations before the basis is dropped"),
+    KEEL_END_OPTIONS,
+};
+
+const keel_plugin keel_gmres_plugin = {
+    .abi = KEEL_PLUGIN_ABI,
+    .kind = "krylov",
+    .name = "gmres",
+    .summary = "restarted generalised minimal residuals, for any matrix",
+    .options = options,
+    .operations = &(const keel_krylov_operations){.engine = &engine},
+};

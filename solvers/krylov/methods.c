@@ -1,0 +1,116 @@
+/* The methods that are text: the built-in ones, those of plugins, and users' files. */
+#include "deck/text_file.h"
+#include "krylov/engine.h"
+#include "krylov/executor.h"
+#include "plugins.h"
+
+typedef struct {
+    keel_context *context;
+    const char *origin;
+    keel_recurrence recurrence;
+    keel_plan plan;
+} text_method;
+
+static keel_status create(keel_context *context, const keel_settings *settings, void **state)
+{
+    const keel_plugin *plugin = keel_settings_plugin(settings);
+    const char *text = ((const keel_krylov_operations *)plugin->operations)->recurrence;
+    const char *origin = text ? plugin->name : keel_get_text(settings, "file");
+    char *read = NULL;
+    if (!text)
+        KEEL_TRY(keel_read_text(context, origin, &read));
+    text_method *self = *state = calloc(1, sizeof *self);
+    keel_status status = keel_allocated(context, self, "a method");
+    if (status == KEEL_OK) {
+        *self = (text_method){.context = context, .origin = origin};
+        status = keel_recurrence_parse(context, origin, text ? text : read, &self->recurrence);
+    }
+    free(read);
+    return status;
+}
+
+static keel_status prepare(void *state, keel_shape shape, keel_needs *needs)
+{
+    text_method *self = state;
+    keel_plan_destroy(&self->plan);
+    const keel_status status =
+        keel_plan_create(self->context, &self->recurrence, shape, &self->plan);
+    if (status != KEEL_OK)
+        return keel_fail(self->context, status, "%s: %s", self->origin, self->context->message);
+    *needs =
+        (keel_needs){self->plan.vector_count - KEEL_RESIDUAL, self->plan.transposes_preconditioner};
+    return KEEL_OK;
+}
+
+static keel_status run(void *state, keel_system *system, keel_progress *progress)
+{
+    return keel_execute(&((text_method *)state)->plan, system, progress);
+}
+
+static keel_status describe(void *state, keel_shape shape, FILE *stream)
+{
+    const text_method *self = state;
+    return keel_plan_describe(self->context, &self->recurrence, shape, stream);
+}
+
+static void destroy(void *state)
+{
+    text_method *self = state;
+    if (!self)
+        return;
+    keel_plan_destroy(&self->plan);
+    keel_recurrence_destroy(&self->recurrence);
+    free(self);
+}
+
+const keel_engine keel_recurrence_engine = {create, prepare, run, describe, destroy};
+
+static const char cg[] = {
+#include "methods/cg.krylov.inc"
+};
+
+const keel_plugin keel_cg_plugin = {
+    .abi = KEEL_PLUGIN_ABI,
+    .kind = "krylov",
+    .name = "cg",
+    .summary = "conjugate gradients, for symmetric definite matrices",
+    .operations = &(const keel_krylov_operations){.recurrence = cg},
+};
+
+static const char pipecg[] = {
+#include "methods/pipecg.krylov.inc"
+};
+
+const keel_plugin keel_pipecg_plugin = {
+    .abi = KEEL_PLUGIN_ABI,
+    .kind = "krylov",
+    .name = "pipecg",
+    .summary = "conjugate gradients with one reduction, hidden behind the product",
+    .operations = &(const keel_krylov_operations){.recurrence = pipecg},
+};
+
+static const char bicgstab[] = {
+#include "methods/bicgstab.krylov.inc"
+};
+
+const keel_plugin keel_bicgstab_plugin = {
+    .abi = KEEL_PLUGIN_ABI,
+    .kind = "krylov",
+    .name = "bicgstab",
+    .summary = "stabilised biconjugate gradients, for general matrices in little memory",
+    .operations = &(const keel_krylov_operations){.recurrence = bicgstab},
+};
+
+static const keel_option file_options[] = {
+    KEEL_INPUT_PATH("file", KEEL_REQUIRED, "the method's recurrence"),
+    KEEL_END_OPTIONS,
+};
+
+const keel_plugin keel_method_file_plugin = {
+    .abi = KEEL_PLUGIN_ABI,
+    .kind = "krylov",
+    .name = "file",
+    .summary = "your own method, read from a text file",
+    .options = file_options,
+    .operations = &(const keel_krylov_operations){.engine = &keel_recurrence_engine},
+};

@@ -1,0 +1,152 @@
+#include "krylov/system.h"
+
+#include "base/random.h"
+#include "base/scalars.h"
+#include "domain/reduction.h"
+
+#include <float.h>
+
+keel_precision keel_precision_of(keel_scalar scalar)
+{
+    return scalar == KEEL_FLOAT64
+               ? (keel_precision){DBL_EPSILON, DBL_MIN, DBL_MAX, 0x1p200, 0x1p600}
+               : (keel_precision){FLT_EPSILON, FLT_MIN, FLT_MAX, 0x1p16, 0x1p80};
+}
+
+keel_shape keel_system_shape(const keel_system *system)
+{
+    return (keel_shape){
+        .form = system->hooks.project ? KEEL_APPLIED : system->operations->form,
+        .masked = system->mask != NULL,
+        .distributed = system->context->size > 1,
+    };
+}
+
+keel_status keel_system_reserve(keel_system *system, int count)
+{
+    if (system->work && system->work->columns >= count)
+        return KEEL_OK;
+    keel_vector_destroy(system->work);
+    system->work = NULL;
+    free(system->vectors);
+    system->vectors = malloc((size_t)(KEEL_RESIDUAL + count) * sizeof(void *));
+    KEEL_TRY(
+        keel_agree(system->context, keel_allocated(system->context, system->vectors, "a solver")));
+    return keel_vector_create(system->matrix, count, &system->work);
+}
+
+static void *pointwise_scale(const keel_system *system)
+{
+    return system->preconditioner.scale ? system->preconditioner.scale->data : NULL;
+}
+
+void keel_system_bind(keel_system *system, const void *b, void *x)
+{
+    system->vectors[KEEL_RIGHT_HAND_SIDE] = (void *)b;
+    system->vectors[KEEL_POINTWISE_SCALE] = pointwise_scale(system);
+    system->vectors[KEEL_MASK] = (void *)system->mask;
+    system->vectors[KEEL_SOLUTION] = x;
+    for (int k = 0; k < system->work->columns; k++)
+        system->vectors[KEEL_RESIDUAL + k] = keel_system_work(system, k);
+}
+
+keel_status keel_system_precondition(keel_system *system, bool transposed, const void *in,
+                                     void *out)
+{
+    const keel_preconditioner_operations *operations = system->operations;
+    keel_apply_function *apply = transposed ? operations->apply_transposed : operations->apply;
+    KEEL_TRY(operations->form == KEEL_APPLIED
+                 ? keel_agree(system->context, apply(&system->preconditioner, in, out))
+                 : keel_system_combine(system, 1, pointwise_scale(system), in, NULL, out));
+    if (system->hooks.project)
+        system->hooks.project(system->hooks.data, out);
+    return system->mask ? keel_system_combine(system, 1, system->mask, out, NULL, out) : KEEL_OK;
+}
+
+keel_status keel_system_run(keel_system *system, const keel_pass *pass, keel_operands operands,
+                            double *sums)
+{
+    KEEL_TRY(keel_matrix_run(system->matrix, pass, &operands, sums));
+    if (pass->sum_count > 0)
+        keel_sum(system->context, sums, pass->sum_count);
+    return KEEL_OK;
+}
+
+enum { IN, WEIGHTS, ADDEND, OUT };
+
+static void load_weighted(keel_draft *draft, const void *weights)
+{
+    keel_draft_add(draft, KEEL_LOAD, IN, 0);
+    if (weights)
+        keel_draft_add(draft, KEEL_MULTIPLY, WEIGHTS, 0);
+    keel_draft_add(draft, KEEL_SCALE, 0, 0);
+}
+
+keel_status keel_system_combine(keel_system *system, double factor, const void *weights,
+                                const void *in, const void *addend, void *out)
+{
+    keel_draft draft = {(keel_step[5]){{0}}, 0};
+    load_weighted(&draft, weights);
+    if (addend)
+        keel_draft_add(&draft, KEEL_ADD, ADDEND, 0);
+    keel_draft_add(&draft, KEEL_STORE, OUT, 0);
+    void *const vectors[] = {(void *)in, (void *)weights, (void *)addend, out};
+    return keel_system_run(system, &(keel_pass){.before = keel_draft_stage(draft)},
+                           (keel_operands){vectors, &factor}, NULL);
+}
+
+static keel_status sum_squares(keel_system *system, double factor, const void *weights,
+                               const void *vector, double *squares)
+{
+    keel_draft draft = {(keel_step[4]){{0}}, 0};
+    load_weighted(&draft, weights);
+    keel_draft_add(&draft, KEEL_DOT_SELF, 0, 0);
+    void *const vectors[] = {(void *)vector, (void *)weights};
+    return keel_system_run(system, &(keel_pass){.before = keel_draft_stage(draft), .sum_count = 1},
+                           (keel_operands){vectors, &factor}, squares);
+}
+
+/* Sums again, scaled, if the squares have overflowed or may have lost entries to underflow. */
+static keel_status root_of(keel_system *system, const void *weights, const void *vector,
+                           double squares, double *norm)
+{
+    const keel_precision *precision = &system->precision;
+    double factor = 1;
+    if (isinf(squares))
+        factor = 1 / precision->rescue;
+    else if (squares < precision->smallest / (precision->epsilon * precision->epsilon))
+        factor = precision->rescue;
+    if (factor != 1)
+        KEEL_TRY(sum_squares(system, factor, weights, vector, &squares));
+    *norm = sqrt(squares) / factor;
+    return KEEL_OK;
+}
+
+keel_status keel_system_norm(keel_system *system, const void *weights, const void *vector,
+                             double *norm)
+{
+    double squares = 0;
+    KEEL_TRY(sum_squares(system, 1, weights, vector, &squares));
+    return root_of(system, weights, vector, squares, norm);
+}
+
+keel_status keel_system_finish_norm(keel_system *system, const void *vector, double squares,
+                                    double *norm)
+{
+    return root_of(system, NULL, vector, squares, norm);
+}
+
+keel_status keel_system_probe(keel_system *system, uint64_t seed, const void *weights, void *in,
+                              void *out)
+{
+    const keel_partition *rows = keel_matrix_partition(system->matrix);
+    const keel_scalar scalar = keel_matrix_scalar(system->matrix);
+    for (keel_index row = 0; row < rows->count; row++) {
+        const double drawn = keel_random_real(seed, (uint64_t)(rows->first + row));
+        const double size = weights ? sqrt(fabs(keel_get(scalar, weights, row))) : 1;
+        keel_put(scalar, in, row, (drawn + copysign(1, drawn)) * size);
+    }
+    static const keel_step store = {KEEL_STORE, 1, 0};
+    static const keel_pass pass = {.after = {&store, 1}, .has_product = true, .operand = 0};
+    return keel_system_run(system, &pass, (keel_operands){(void *[]){in, out}, NULL}, NULL);
+}

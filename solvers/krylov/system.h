@@ -1,0 +1,87 @@
+/* What a method works on: the matrix, its preconditioner and the work vectors. All vectors are in
+ * the matrix's own order of rows, and all calls that return a status are collective. */
+#ifndef KEEL_KRYLOV_SYSTEM_H
+#define KEEL_KRYLOV_SYSTEM_H
+
+#include "krylov/solver.h"
+#include "language/plan.h"
+#include "matrix/matrix.h"
+
+/* The driver borrows this many work vectors while no method runs. */
+enum { KEEL_DRIVER_VECTORS = 3 };
+
+/* What a scalar type can hold. */
+typedef struct {
+    double epsilon, smallest, largest;
+    double safe;   /* norms from 1 / safe to safe can be squared, also as they shrink */
+    double rescue; /* a power of two that brings any other norm near that range */
+} keel_precision;
+
+typedef struct {
+    keel_context *context;
+    keel_matrix *matrix;
+    keel_precision precision;
+    const keel_preconditioner_operations *operations;
+    keel_preconditioner preconditioner;
+    keel_solver_hooks hooks;
+    const void *mask; /* 0 in the rows that methods leave alone, else 1; or NULL */
+    keel_vector *work;
+    void **vectors; /* numbered as in a plan; see keel_system_bind */
+} keel_system;
+
+keel_precision keel_precision_of(keel_scalar scalar);
+keel_shape keel_system_shape(const keel_system *system);
+
+static inline void *keel_system_work(const keel_system *system, int index)
+{
+    return keel_vector_column(system->work, index);
+}
+
+/* Makes sure of `count` work vectors. If there were fewer, their content is lost. */
+keel_status keel_system_reserve(keel_system *system, int count);
+
+/* Points `vectors` at the given vectors and the work vectors. */
+void keel_system_bind(keel_system *system, const void *b, void *x);
+
+/* out = M in, or M' in, for a system whose shape is KEEL_APPLIED. */
+keel_status keel_system_precondition(keel_system *system, bool transposed, const void *in,
+                                     void *out);
+
+/* Runs a pass, and sums its sums over the ranks. */
+keel_status keel_system_run(keel_system *system, const keel_pass *pass, keel_operands operands,
+                            double *sums);
+
+/* out = factor * weights * in + addend, entry by entry. Weights and addend may be NULL. */
+keel_status keel_system_combine(keel_system *system, double factor, const void *weights,
+                                const void *in, const void *addend, void *out);
+
+/* The 2-norm of weights * vector, free of overflow and underflow. Weights may be NULL. */
+keel_status keel_system_norm(keel_system *system, const void *weights, const void *vector,
+                             double *norm);
+
+/* The same with no weights, where a pass has summed the squares already. */
+keel_status keel_system_finish_norm(keel_system *system, const void *vector, double squares,
+                                    double *norm);
+
+/* Fills `in` with random entries of 1 to 2 in magnitude, times the roots of the weights'
+ * magnitudes if there are weights, and sets out = A in. */
+keel_status keel_system_probe(keel_system *system, uint64_t seed, const void *weights, void *in,
+                              void *out);
+
+/* Steps that are put together at run time. */
+typedef struct {
+    keel_step *steps;
+    int count;
+} keel_draft;
+
+static inline void keel_draft_add(keel_draft *draft, keel_operation operation, int vector, int slot)
+{
+    draft->steps[draft->count++] = (keel_step){(int16_t)operation, (int16_t)vector, (int16_t)slot};
+}
+
+static inline keel_stage keel_draft_stage(keel_draft draft)
+{
+    return (keel_stage){draft.steps, draft.count};
+}
+
+#endif
