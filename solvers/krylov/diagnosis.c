@@ -37,9 +37,6 @@ keel_status keel_diagnose(keel_system *system, const void *x, double b_norm, dou
     const bool is_rounding = residual_norm <= ROUNDINGS * epsilon * reach;
     const bool has_run_off =
         b_norm + residual_norm < negligible * reach && residual_norm > UNSOLVED * b_norm;
-    if (getenv("KD"))
-        printf("   [%s r/b %.1e reach/(b+r) %.1e slope %.1e]\n", keel_reason_name(*reason),
-               residual_norm / b_norm, reach / (b_norm + residual_norm), slope);
     if (has_run_off || (slope < negligible && !is_rounding))
         *reason = KEEL_INCONSISTENT;
     else if (is_rounding && *reason != KEEL_MAX_ITERATIONS)

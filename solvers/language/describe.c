@@ -79,8 +79,9 @@ static void write_value(const writer *self, int index, int depth, bool is_factor
 {
     const keel_term *term = &self->schedule->graph->at[index];
     const bool is_bracketed = is_factor && term->op == KEEL_OP_COMBINE;
-    if (term->name != KEEL_NO_NAME && !term->recomputed && term->op != KEEL_OP_CONSTANT &&
-        term->op != KEEL_OP_GIVEN) {
+    const bool is_spelled_out = term->op == KEEL_OP_CONSTANT || term->op == KEEL_OP_GIVEN ||
+                                (term->recomputed && !self->schedule->fates[index].stored);
+    if (term->name != KEEL_NO_NAME && !is_spelled_out) {
         fputs(self->recurrence->names.at[term->name].text, self->stream);
         return;
     }

@@ -101,23 +101,23 @@ static void add_reduction(keel_lowering *self, int pass)
         keel_lower_instruction(self, sum);
 }
 
-static void lower_graph(keel_lowering *self, keel_graph *graph);
+static void lower_graph(keel_lowering *self, keel_flow *graph);
 
 /* The exit's graph, whose inputs are where the main one has left them. */
-static void extract_exit(keel_lowering *self, int event, keel_graph *exit)
+static void extract_exit(keel_lowering *self, int event, keel_flow *exit)
 {
-    keel_graph *graph = self->schedule.graph;
+    keel_flow *graph = self->schedule.graph;
     keel_schedule_mark_exit(&self->schedule, event);
     for (int i = 0; i < event; i++) {
         keel_term *term = &graph->at[i];
         if (!term->marked || term->image != i)
             continue;
-        term->image = keel_graph_add_input(exit, term, self->schedule.fates[i].place);
+        term->image = keel_flow_add_input(exit, term, self->schedule.fates[i].place);
         if (keel_is_vector(term))
             keel_lower_release(self, i);
     }
-    keel_graph_copy_marked(graph, exit);
-    keel_graph_add_output(exit, graph->at[graph->at[event].in[1]].image, 0);
+    keel_flow_copy_marked(graph, exit);
+    keel_flow_add_output(exit, graph->at[graph->at[event].in[1]].image, 0);
 }
 
 static keel_lowering lowering_like(const keel_lowering *model)
@@ -130,9 +130,9 @@ static keel_lowering lowering_like(const keel_lowering *model)
 
 static void add_exit(keel_lowering *self, int event)
 {
-    keel_graph exit;
+    keel_flow exit;
     keel_lower_check_memory(
-        self, keel_graph_create(self->context, KEEL_COPY_GROWTH * event + 1, &exit) == KEEL_OK);
+        self, keel_flow_create(self->context, KEEL_COPY_GROWTH * event + 1, &exit) == KEEL_OK);
     if (self->status == KEEL_OK) {
         extract_exit(self, event, &exit);
         keel_lowering inner = lowering_like(self);
@@ -164,7 +164,7 @@ static void add_event(keel_lowering *self, int index)
         self->plan->code.at[position].to = self->plan->code.count;
 }
 
-static void lower_graph(keel_lowering *self, keel_graph *graph)
+static void lower_graph(keel_lowering *self, keel_flow *graph)
 {
     keel_lower_check_memory(self,
                             keel_schedule_create(self->context, graph, &self->schedule) == KEEL_OK);
@@ -191,7 +191,7 @@ typedef struct {
 
 static void locate_outputs(keel_lowering *self, carriage *carried)
 {
-    const keel_graph *graph = self->schedule.graph;
+    const keel_flow *graph = self->schedule.graph;
     for (int i = 0; i < graph->count; i++) {
         if (graph->at[i].op != KEEL_OP_OUTPUT)
             continue;
@@ -219,7 +219,7 @@ static void carry_outputs(keel_lowering *self, carriage *carried, int count)
 }
 
 /* The entry decides where the carried values live. */
-static keel_status lower_iteration(const keel_lowering *model, keel_graph *graph, bool is_entry,
+static keel_status lower_iteration(const keel_lowering *model, keel_flow *graph, bool is_entry,
                                    carriage *carried, int count)
 {
     keel_lowering self = lowering_like(model);

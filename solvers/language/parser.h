@@ -34,7 +34,7 @@ typedef struct {
     keel_gindex effort; /* spent so far; loops multiply it */
 
     keel_recurrence *recurrence;
-    keel_graph *graph; /* of the section being read */
+    keel_flow *graph; /* of the section being read */
     keel_type column_type;
     KEEL_LIST(keel_variable) variables;
     int first_local; /* a finishing block shadows the variables before this one; else 0 */

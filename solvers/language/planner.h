@@ -8,14 +8,14 @@
 
 /* A section of a recurrence for one shape: M is dropped, inlined or kept, `either` is decided,
  * and equal terms are merged. The first b - A*x becomes KEEL_RESIDUAL, which the driver has. */
-keel_status keel_specialise(keel_context *context, const keel_graph *section, keel_shape shape,
-                            bool is_start, keel_graph *result);
+keel_status keel_specialise(keel_context *context, const keel_flow *section, keel_shape shape,
+                            bool is_start, keel_flow *result);
 
 /* The loop, cut anew. Both graphs end with the same outputs, which are the inputs of `steady`. */
 typedef struct {
-    keel_graph entry;  /* the start, and the first iteration without its tail */
-    keel_graph steady; /* one iteration's tail, and the next without its own */
-    int carried;       /* outputs */
+    keel_flow entry;  /* the start, and the first iteration without its tail */
+    keel_flow steady; /* one iteration's tail, and the next without its own */
+    int carried;      /* outputs */
 } keel_rotation;
 
 /* To be destroyed after a failure too. */
@@ -48,14 +48,14 @@ typedef struct {
 } keel_sweep;
 
 typedef struct {
-    keel_graph *graph;
+    keel_flow *graph;
     keel_fate *fates;
     keel_sweep *sweeps;
     int passes;
 } keel_schedule;
 
 /* The schedule borrows the graph, and is to be destroyed after a failure too. */
-keel_status keel_schedule_create(keel_context *context, keel_graph *graph, keel_schedule *schedule);
+keel_status keel_schedule_create(keel_context *context, keel_flow *graph, keel_schedule *schedule);
 void keel_schedule_destroy(keel_schedule *schedule);
 
 /* Marks what the solution needs if an event ends the solve. The terms that are at hand by then,

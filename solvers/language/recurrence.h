@@ -2,7 +2,7 @@
 #ifndef KEEL_LANGUAGE_RECURRENCE_H
 #define KEEL_LANGUAGE_RECURRENCE_H
 
-#include "language/graph.h"
+#include "language/flow.h"
 
 enum {
     KEEL_NAME_LIMIT = 31,      /* characters */
@@ -22,7 +22,7 @@ typedef struct {
  * KEEL_RESIDUAL. */
 typedef struct {
     keel_name title;
-    keel_graph start, repeat;
+    keel_flow start, repeat;
     KEEL_LIST(keel_name) names;
 } keel_recurrence;
 

@@ -22,12 +22,12 @@ typedef struct {
 } variable;
 
 typedef struct {
-    keel_graph start, body;
+    keel_flow start, body;
     role *roles; /* of the body's terms */
     variable *variables;
 } rotator;
 
-static void mark_events(keel_graph *graph)
+static void mark_events(keel_flow *graph)
 {
     for (int i = 0; i < graph->count; i++)
         graph->at[i].marked = graph->at[i].marked || keel_is_event(&graph->at[i]);
@@ -40,10 +40,10 @@ static bool is_read(const rotator *self, const keel_term *output)
 
 static void find_live(rotator *self)
 {
-    keel_graph *body = &self->body;
+    keel_flow *body = &self->body;
     mark_events(body);
     for (bool grew = true; grew;) {
-        keel_graph_mark_operands(body);
+        keel_flow_mark_operands(body);
         grew = false;
         for (int i = 0; i < body->count; i++) {
             self->roles[i].live = body->at[i].marked;
@@ -57,10 +57,10 @@ static void find_live(rotator *self)
 
 static void find_demanded(rotator *self)
 {
-    keel_graph *body = &self->body;
+    keel_flow *body = &self->body;
     for (int i = 0; i < body->count; i++)
         body->at[i].marked = self->roles[i].live && keel_is_anchor(&body->at[i]);
-    keel_graph_mark_operands(body);
+    keel_flow_mark_operands(body);
     for (int i = 0; i < body->count; i++)
         self->roles[i].demanded = body->at[i].marked;
 }
@@ -90,7 +90,7 @@ static bool waits_for_free(const rotator *self, int index)
 {
     bool is_free = true;
     EACH_OPERAND (operand, &self->body.at[index]) {
-        const int source = keel_graph_source(&self->body, operand);
+        const int source = keel_flow_source(&self->body, operand);
         const role *read = &self->roles[source];
         if (keel_is_vector(&self->body.at[source]) && self->body.at[source].op != KEEL_OP_GIVEN)
             is_free = is_free && (read->read_late || !read->demanded);
@@ -100,13 +100,13 @@ static bool waits_for_free(const rotator *self, int index)
 
 static void find_deferred(rotator *self)
 {
-    const keel_graph *body = &self->body;
+    const keel_flow *body = &self->body;
     const int highest = find_levels(self);
     for (int i = 0; i < body->count; i++) {
         self->roles[i].deferred = can_wait(self, i) && self->roles[i].level == highest;
         if (self->roles[i].deferred)
             EACH_OPERAND (operand, &body->at[i])
-                self->roles[keel_graph_source(body, operand)].read_late = true;
+                self->roles[keel_flow_source(body, operand)].read_late = true;
     }
     for (int i = 0; i < body->count; i++) {
         const keel_op op = body->at[i].op;
@@ -134,12 +134,12 @@ static int find_carried(rotator *self)
 }
 
 /* Copies the values that a section hands on, besides what is marked already. */
-static void copy_incoming(rotator *self, keel_graph *section, keel_graph *to)
+static void copy_incoming(rotator *self, keel_flow *section, keel_flow *to)
 {
     for (int i = 0; i < section->count; i++)
         if (is_read(self, &section->at[i]))
             section->at[section->at[i].in[0]].marked = true;
-    keel_graph_copy_marked(section, to);
+    keel_flow_copy_marked(section, to);
     for (int i = 0; i < section->count; i++)
         if (section->at[i].op == KEEL_OP_OUTPUT)
             self->variables[section->at[i].place].incoming =
@@ -148,7 +148,7 @@ static void copy_incoming(rotator *self, keel_graph *section, keel_graph *to)
 
 /* Each carried vector needs storage of its own, and a carried scalar must not be overwritten
  * before another has been set from it. */
-static bool needs_copy(const keel_graph *graph, int value, int place)
+static bool needs_copy(const keel_flow *graph, int value, int place)
 {
     const keel_term *term = &graph->at[value];
     if (!keel_is_vector(term))
@@ -159,43 +159,43 @@ static bool needs_copy(const keel_graph *graph, int value, int place)
     return term->op == KEEL_OP_GIVEN;
 }
 
-static void carry(keel_graph *graph, int value, int place)
+static void carry(keel_flow *graph, int value, int place)
 {
     if (needs_copy(graph, value, place)) {
         const keel_op op = keel_is_vector(&graph->at[value]) ? KEEL_OP_COPY : KEEL_OP_MOVE;
-        value = keel_graph_add(graph, keel_term_of(op, value, KEEL_NO_TERM, KEEL_NO_TERM));
+        value = keel_flow_add(graph, keel_term_of(op, value, KEEL_NO_TERM, KEEL_NO_TERM));
     }
-    keel_graph_add_output(graph, value, place);
+    keel_flow_add_output(graph, value, place);
 }
 
-static void add_iteration(rotator *self, keel_graph *to)
+static void add_iteration(rotator *self, keel_flow *to)
 {
-    keel_graph *body = &self->body;
+    keel_flow *body = &self->body;
     for (int i = 0; i < body->count; i++) {
         keel_term *term = &body->at[i];
         term->marked = self->roles[i].carried || keel_is_event(term);
         term->image = keel_is_input(term) ? self->variables[term->place].incoming : KEEL_NO_TERM;
     }
-    keel_graph_copy_marked(body, to);
+    keel_flow_copy_marked(body, to);
     for (int i = 0, place = 0; i < body->count; i++)
         if (self->roles[i].carried)
             carry(to, body->at[i].image, place++);
 }
 
-static void build_entry(rotator *self, keel_graph *entry)
+static void build_entry(rotator *self, keel_flow *entry)
 {
     mark_events(&self->start);
     copy_incoming(self, &self->start, entry);
     add_iteration(self, entry);
 }
 
-static void build_steady(rotator *self, keel_graph *steady)
+static void build_steady(rotator *self, keel_flow *steady)
 {
-    keel_graph *body = &self->body;
-    keel_graph_unmark(body);
+    keel_flow *body = &self->body;
+    keel_flow_unmark(body);
     for (int i = 0, place = 0; i < body->count; i++)
         if (self->roles[i].carried)
-            body->at[i].image = keel_graph_add_input(steady, &body->at[i], place++);
+            body->at[i].image = keel_flow_add_input(steady, &body->at[i], place++);
     copy_incoming(self, body, steady);
     add_iteration(self, steady);
 }
@@ -212,8 +212,8 @@ static keel_status rotate(keel_context *context, rotator *self, int variables,
     rotation->carried = find_carried(self);
     const int terms = (int)keel_max(self->start.count, self->body.count) + self->body.count;
     const int room = KEEL_COPY_GROWTH * (terms + rotation->carried);
-    KEEL_TRY(keel_graph_create(context, room, &rotation->entry));
-    KEEL_TRY(keel_graph_create(context, room, &rotation->steady));
+    KEEL_TRY(keel_flow_create(context, room, &rotation->entry));
+    KEEL_TRY(keel_flow_create(context, room, &rotation->steady));
     build_entry(self, &rotation->entry);
     build_steady(self, &rotation->steady);
     return KEEL_OK;

@@ -23,12 +23,12 @@ static int next_pass_begins(int stage)
 /* An event's solution matters only if the event ends the solve. */
 static void find_main(keel_schedule *self)
 {
-    keel_graph *graph = self->graph;
-    keel_graph_unmark(graph);
+    keel_flow *graph = self->graph;
+    keel_flow_unmark(graph);
     for (int i = 0; i < graph->count; i++)
         if (graph->at[i].op >= KEEL_OP_CHECK)
             graph->at[graph->at[i].in[0]].marked = true;
-    keel_graph_mark_operands(graph);
+    keel_flow_mark_operands(graph);
     for (int i = 0; i < graph->count; i++)
         self->fates[i] = (keel_fate){
             .in_main = graph->at[i].marked,
@@ -120,17 +120,21 @@ static void find_streamed(keel_schedule *self)
     }
 }
 
-/* An update that no anchor needs joins the last pass that streams an operand of it anyway. */
+/* An update that no anchor needs joins the last pass that streams an operand of it anyway. The
+ * parts of a statement only pass that on, so that they stay with the whole. */
 static void sink_update(keel_schedule *self, int index)
 {
+    const keel_term *term = &self->graph->at[index];
     keel_fate *fate = &self->fates[index];
-    EACH_OPERAND (operand, &self->graph->at[index]) {
-        const int source = keel_graph_source(self->graph, operand);
-        const keel_term *read = &self->graph->at[source];
-        const int streamed = self->fates[source].streamed;
-        if (keel_is_vector(read) && read->op != KEEL_OP_GIVEN && streamed >= 0)
-            fate->needed = earlier(fate->needed, later(streamed, fate->ready));
+    int stage = KEEL_NEVER_RUN;
+    EACH_OPERAND (operand, term) {
+        const keel_term *read = &self->graph->at[operand];
+        if (keel_is_vector(read) && read->op != KEEL_OP_GIVEN && self->fates[operand].streamed >= 0)
+            stage = earlier(stage, later(self->fates[operand].streamed, fate->ready));
     }
+    fate->streamed = stage == KEEL_NEVER_RUN ? -1 : stage;
+    if (term->name != KEEL_NO_NAME && !term->recomputed)
+        fate->needed = stage;
 }
 
 static void place_updates(keel_schedule *self)
@@ -140,7 +144,7 @@ static void place_updates(keel_schedule *self)
     for (int i = 0; i < self->graph->count; i++) {
         const keel_term *term = &self->graph->at[i];
         if (self->fates[i].in_main && self->fates[i].stage == KEEL_NEVER_RUN &&
-            keel_is_pointwise(term) && !term->recomputed)
+            keel_is_pointwise(term))
             sink_update(self, i);
         if (term->op == KEEL_OP_OUTPUT && keel_is_vector(&self->graph->at[term->in[0]])) {
             keel_fate *kept = &self->fates[term->in[0]];
@@ -194,7 +198,7 @@ static void place_events(keel_schedule *self)
 
 void keel_schedule_mark_exit(const keel_schedule *schedule, int event)
 {
-    keel_graph *graph = schedule->graph;
+    keel_flow *graph = schedule->graph;
     const int pass = schedule->fates[event].stage / 2;
     for (int i = 0; i < graph->count; i++) {
         keel_term *term = &graph->at[i];
@@ -205,7 +209,7 @@ void keel_schedule_mark_exit(const keel_schedule *schedule, int event)
         term->marked = i == graph->at[event].in[1];
         term->image = has_run || is_calculated || keel_is_input(term) ? i : KEEL_NO_TERM;
     }
-    keel_graph_mark_operands(graph);
+    keel_flow_mark_operands(graph);
 }
 
 static void use(keel_schedule *self, int index, bool from_memory)
@@ -237,7 +241,7 @@ static void count_uses(keel_schedule *self)
     }
 }
 
-keel_status keel_schedule_create(keel_context *context, keel_graph *graph, keel_schedule *schedule)
+keel_status keel_schedule_create(keel_context *context, keel_flow *graph, keel_schedule *schedule)
 {
     /* Each anchor can begin one more pass, and so can the updates after them all. */
     int most_passes = 1;

@@ -4,9 +4,9 @@
 #include <string.h>
 
 typedef struct {
-    const keel_graph *section;
+    const keel_flow *section;
     keel_shape shape;
-    keel_graph *result;
+    keel_flow *result;
     int *images; /* of the section's terms */
     int *users;
 } specialiser;
@@ -17,12 +17,12 @@ static bool same_value(const keel_term *a, const keel_term *b)
            a->number == b->number && a->transposed == b->transposed;
 }
 
-static int find_or_add(keel_graph *graph, keel_term term)
+static int find_or_add(keel_flow *graph, keel_term term)
 {
     for (int i = 0; i < graph->count && term.op < KEEL_OP_CHECK; i++)
         if (same_value(&graph->at[i], &term))
             return i;
-    return keel_graph_add(graph, term);
+    return keel_flow_add(graph, term);
 }
 
 static keel_term times_given(specialiser *self, int vector, int given)
@@ -51,7 +51,7 @@ static int add_preconditioned(specialiser *self, keel_term term, int operand_use
     return find_or_add(self->result, inlined);
 }
 
-static bool is_residual(const keel_graph *start, const keel_term *term)
+static bool is_residual(const keel_flow *start, const keel_term *term)
 {
     if (term->op != KEEL_OP_COMBINE)
         return false;
@@ -80,11 +80,11 @@ static int add_specialised(specialiser *self, const keel_term *original)
     }
 }
 
-keel_status keel_specialise(keel_context *context, const keel_graph *section, keel_shape shape,
-                            bool is_start, keel_graph *result)
+keel_status keel_specialise(keel_context *context, const keel_flow *section, keel_shape shape,
+                            bool is_start, keel_flow *result)
 {
     /* A term brings at most one more, and the mask and the scale come once. */
-    KEEL_TRY(keel_graph_create(context, 2 * section->count + 2, result));
+    KEEL_TRY(keel_flow_create(context, 2 * section->count + 2, result));
     int *numbers = calloc(2 * (size_t)section->count, sizeof(int));
     KEEL_TRY(keel_allocated(context, numbers, "a method's plan"));
     specialiser self = {section, shape, result, numbers, numbers + section->count};

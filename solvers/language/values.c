@@ -13,7 +13,7 @@ const char *keel_type_phrase(const keel_parser *parser, keel_type type)
 
 int keel_parser_add(keel_parser *parser, keel_term term)
 {
-    keel_graph *graph = parser->graph;
+    keel_flow *graph = parser->graph;
     if (graph->count == KEEL_TERM_LIMIT)
         keel_parser_fail(parser, "a section has at most %d operations, with its loops unrolled",
                          KEEL_TERM_LIMIT);

@@ -1,6 +1,7 @@
-/* Straight-line code as a graph: each term is defined once, from terms that come before it. */
-#ifndef KEEL_LANGUAGE_GRAPH_H
-#define KEEL_LANGUAGE_GRAPH_H
+/* Straight-line code as a data-flow graph: each term is defined once, from terms that come before
+ * it. */
+#ifndef KEEL_LANGUAGE_FLOW_H
+#define KEEL_LANGUAGE_FLOW_H
 
 #include "context/context.h"
 #include "language/list.h"
@@ -35,7 +36,7 @@ typedef struct {
     int image;
 } keel_term;
 
-typedef KEEL_LIST(keel_term) keel_graph;
+typedef KEEL_LIST(keel_term) keel_flow;
 
 static inline keel_term keel_term_of(keel_op op, int a, int b, int c)
 {
@@ -82,9 +83,9 @@ static inline bool keel_is_event(const keel_term *term)
         if (((operand) = (term)->in[each_]) != KEEL_NO_TERM)
 
 /* An empty graph. Those who add to it must stay within `room`. */
-keel_status keel_graph_create(keel_context *context, int room, keel_graph *graph);
+keel_status keel_flow_create(keel_context *context, int room, keel_flow *graph);
 
-static inline int keel_graph_add(keel_graph *graph, keel_term term)
+static inline int keel_flow_add(keel_flow *graph, keel_term term)
 {
     term.marked = false;
     term.image = KEEL_NO_TERM;
@@ -93,22 +94,22 @@ static inline int keel_graph_add(keel_graph *graph, keel_term term)
 }
 
 /* Adds an input that stands for a term of another graph. */
-int keel_graph_add_input(keel_graph *graph, const keel_term *model, int place);
+int keel_flow_add_input(keel_flow *graph, const keel_term *model, int place);
 
-void keel_graph_add_output(keel_graph *graph, int value, int place);
+void keel_flow_add_output(keel_flow *graph, int value, int place);
 
 /* The vector that is read where this term is used: a recomputed term reads its operand. */
-int keel_graph_source(const keel_graph *graph, int index);
+int keel_flow_source(const keel_flow *graph, int index);
 
 /* Clears all marks and images. */
-void keel_graph_unmark(keel_graph *graph);
+void keel_flow_unmark(keel_flow *graph);
 
 /* Marks all that the marked terms need, down to those that have an image. */
-void keel_graph_mark_operands(keel_graph *graph);
+void keel_flow_mark_operands(keel_flow *graph);
 
 /* Gives an image to each marked term and all that it needs, by copying them in order. Each user of
  * a recomputed term gets its own copy, so one term can take the room of KEEL_COPY_GROWTH. */
 enum { KEEL_COPY_GROWTH = 3 };
-void keel_graph_copy_marked(keel_graph *from, keel_graph *to);
+void keel_flow_copy_marked(keel_flow *from, keel_flow *to);
 
 #endif
