@@ -38,6 +38,3 @@ endfunction()
 keelson_add_unit_tests(serial 1)
 keelson_add_unit_tests(parallel 1 2 3 4)
 add_subdirectory(integration)
-
-# Until every layer is in place, a test may link without the functions that it never calls.
-target_link_options(keelson_test_support PUBLIC -Wl,--warn-unresolved-symbols -Wl,-z,lazy -no-pie)

@@ -40,7 +40,7 @@ static keel_status check_output(keel_context *context, const keel_settings *outp
     return KEEL_OK;
 }
 
-static keel_status build_matrix(keel_system *system, const keel_settings *settings,
+static keel_status build_matrix(keel_linear_system *system, const keel_settings *settings,
                                 keel_report *report)
 {
     keel_rows rows = {0};
@@ -57,11 +57,25 @@ static keel_status build_matrix(keel_system *system, const keel_settings *settin
     return KEEL_OK;
 }
 
-static keel_status solve(keel_system *system, const keel_settings *settings, keel_report *report,
+/* The solver passed `check`, so what it refuses now has to do with this matrix. */
+static keel_status create_solver(const keel_linear_system *system, const keel_settings *deck,
+                                 keel_solver **solver)
+{
+    const keel_status status =
+        keel_solver_from_settings(system->matrix, keel_get_group(deck, "solver"), solver);
+    if (status != KEEL_BAD_INPUT)
+        return status;
+    const char *file = keel_get_text(keel_get_group(deck, "matrix"), "file");
+    return keel_reject(system->context, deck, "solver", "does not suit %s: %s",
+                       file ? file : "the matrix", system->context->message);
+}
+
+static keel_status solve(keel_linear_system *system, const keel_settings *deck, keel_report *report,
                          keel_result *result)
 {
+    const keel_settings *settings = keel_get_group(deck, "solver");
     keel_solver *solver = NULL;
-    KEEL_TRY(keel_solver_from_settings(system->matrix, settings, &solver));
+    KEEL_TRY(create_solver(system, deck, &solver));
     keel_report_line(report, "solver", "%s, preconditioner %s, %s", keel_get_text(settings, "type"),
                      keel_get_text(settings, "preconditioner"), precisions[system->scalar]);
     keel_solve_watch watch = {.report = report,
@@ -77,19 +91,20 @@ static keel_status solve(keel_system *system, const keel_settings *settings, kee
 }
 
 /* The vectors come after the matrix's conversion, which is when the most memory is in use. */
-static keel_status run_system(keel_system *system, const keel_settings *deck, keel_report *report)
+static keel_status run_system(keel_linear_system *system, const keel_settings *deck,
+                              keel_report *report)
 {
     const keel_settings *output = keel_get_group(deck, "output");
     KEEL_TRY(check_output(system->context, output));
     KEEL_TRY(build_matrix(system, keel_get_group(deck, "matrix"), report));
     keel_report_phase(report, KEEL_PHASE_INPUT);
-    KEEL_TRY(keel_system_fill(system, deck));
+    KEEL_TRY(keel_linear_fill(system, deck));
     keel_report_phase(report, KEEL_PHASE_SETUP);
     keel_result result = {0};
-    KEEL_TRY(solve(system, keel_get_group(deck, "solver"), report, &result));
+    KEEL_TRY(solve(system, deck, report, &result));
     if (!output)
         return KEEL_OK;
-    KEEL_TRY(keel_system_write(system, keel_get_text(output, "file")));
+    KEEL_TRY(keel_linear_write(system, keel_get_text(output, "file")));
     keel_report_line(report, "output", "%s%s", keel_get_text(output, "file"),
                      result.converged ? "" : " (the last iterate, NOT CONVERGED)");
     return KEEL_OK;
@@ -97,7 +112,7 @@ static keel_status run_system(keel_system *system, const keel_settings *deck, ke
 
 static keel_status run(keel_context *context, const keel_settings *deck, keel_report *report)
 {
-    keel_system system = {.context = context, .scalar = keel_get_index(deck, "precision")};
+    keel_linear_system system = {.context = context, .scalar = keel_get_index(deck, "precision")};
     const keel_status status = run_system(&system, deck, report);
     keel_free(system.x);
     keel_free(system.b);

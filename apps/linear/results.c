@@ -68,17 +68,17 @@ void keel_report_matrix(keel_report *report, const keel_matrix *matrix)
     keel_report_real(report, "partitioning_seconds", facts.partitioning_seconds);
 }
 
-static void report_error(keel_report *report, const keel_system *system)
+static void report_error(keel_report *report, const keel_linear_system *system)
 {
-    const keel_error error = keel_system_error(system);
+    const keel_error_norms error = keel_linear_error(system);
     keel_report_real(report, "error_max", error.largest);
     keel_report_real(report, "error_rms", error.root_mean_square);
     keel_report_line(report, "accuracy", "x differs from 1 by at most %.2e (root mean square %.2e)",
                      error.largest, error.root_mean_square);
 }
 
-void keel_report_solve(keel_report *report, const keel_system *system, const keel_result *result,
-                       double seconds)
+void keel_report_solve(keel_report *report, const keel_linear_system *system,
+                       const keel_result *result, double seconds)
 {
     const char *reason = keel_reason_name(result->reason);
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, system->context->communicator);

@@ -19,7 +19,7 @@ keel_monitor_function keel_watch_solve;
 
 /* Both are collective. `seconds` is this rank's time for the solve. */
 void keel_report_matrix(keel_report *report, const keel_matrix *matrix);
-void keel_report_solve(keel_report *report, const keel_system *system, const keel_result *result,
-                       double seconds);
+void keel_report_solve(keel_report *report, const keel_linear_system *system,
+                       const keel_result *result, double seconds);
 
 #endif

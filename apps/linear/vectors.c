@@ -33,13 +33,13 @@ const keel_variant keel_guess_variants[] = {
     {0},
 };
 
-static double entry_of(const keel_system *system, const void *vector, keel_index row)
+static double entry_of(const keel_linear_system *system, const void *vector, keel_index row)
 {
     return system->scalar == KEEL_FLOAT64 ? ((const double *)vector)[row]
                                           : ((const float *)vector)[row];
 }
 
-static void set_entry(const keel_system *system, void *vector, keel_index row, double value)
+static void set_entry(const keel_linear_system *system, void *vector, keel_index row, double value)
 {
     if (system->scalar == KEEL_FLOAT64)
         ((double *)vector)[row] = value;
@@ -47,13 +47,13 @@ static void set_entry(const keel_system *system, void *vector, keel_index row, d
         ((float *)vector)[row] = (float)value;
 }
 
-static void set_all(const keel_system *system, void *vector, double value)
+static void set_all(const keel_linear_system *system, void *vector, double value)
 {
     for (keel_index row = 0; row < system->partition.count; row++)
         set_entry(system, vector, row, value);
 }
 
-static void set_random(const keel_system *system, void *vector, keel_gindex seed)
+static void set_random(const keel_linear_system *system, void *vector, keel_gindex seed)
 {
     for (keel_index row = 0; row < system->partition.count; row++)
         set_entry(system, vector, row,
@@ -61,7 +61,8 @@ static void set_random(const keel_system *system, void *vector, keel_gindex seed
 }
 
 /* Collective. */
-static keel_status allocate_vector(const keel_system *system, keel_scalar scalar, void **vector)
+static keel_status allocate_vector(const keel_linear_system *system, keel_scalar scalar,
+                                   void **vector)
 {
     *vector = keel_allocate(system->partition.count, keel_scalar_bytes(scalar));
     return keel_agree(system->context,
@@ -69,7 +70,7 @@ static keel_status allocate_vector(const keel_system *system, keel_scalar scalar
 }
 
 /* Collective. A vector that rounded to zero would count as solved at once, so that fails too. */
-static keel_status narrow(const keel_system *system, const char *path, const double *values,
+static keel_status narrow(const keel_linear_system *system, const char *path, const double *values,
                           void *vector)
 {
     double largest = 0;
@@ -85,7 +86,8 @@ static keel_status narrow(const keel_system *system, const char *path, const dou
     return KEEL_OK;
 }
 
-static keel_status read_vector(const keel_system *system, const keel_settings *source, void *vector)
+static keel_status read_vector(const keel_linear_system *system, const keel_settings *source,
+                               void *vector)
 {
     const char *path = keel_get_text(source, "file"), *dataset = keel_get_text(source, "dataset");
     if (system->scalar == KEEL_FLOAT64)
@@ -100,7 +102,7 @@ static keel_status read_vector(const keel_system *system, const keel_settings *s
     return status;
 }
 
-static keel_status fill_rhs(keel_system *system, const keel_settings *rhs)
+static keel_status fill_rhs(keel_linear_system *system, const keel_settings *rhs)
 {
     switch (keel_get_index(rhs, "type")) {
     case RHS_ONES:
@@ -120,7 +122,7 @@ static keel_status fill_rhs(keel_system *system, const keel_settings *rhs)
     }
 }
 
-keel_status keel_system_fill(keel_system *system, const keel_settings *deck)
+keel_status keel_linear_fill(keel_linear_system *system, const keel_settings *deck)
 {
     KEEL_TRY(allocate_vector(system, system->scalar, &system->b));
     KEEL_TRY(allocate_vector(system, system->scalar, &system->x));
@@ -130,7 +132,7 @@ keel_status keel_system_fill(keel_system *system, const keel_settings *deck)
     return KEEL_OK;
 }
 
-keel_error keel_system_error(const keel_system *system)
+keel_error_norms keel_linear_error(const keel_linear_system *system)
 {
     double largest = 0, squares = 0;
     for (keel_index row = 0; row < system->partition.count; row++) {
@@ -141,10 +143,10 @@ keel_error keel_system_error(const keel_system *system)
     }
     MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, system->context->communicator);
     MPI_Allreduce(MPI_IN_PLACE, &squares, 1, MPI_DOUBLE, MPI_SUM, system->context->communicator);
-    return (keel_error){largest, sqrt(squares / (double)system->partition.total)};
+    return (keel_error_norms){largest, sqrt(squares / (double)system->partition.total)};
 }
 
-keel_status keel_system_write(const keel_system *system, const char *path)
+keel_status keel_linear_write(const keel_linear_system *system, const char *path)
 {
     static const char dataset[] = "/solution";
     if (system->scalar == KEEL_FLOAT64)

@@ -18,19 +18,19 @@ typedef struct {
     keel_matrix *matrix;
     void *b, *x;
     bool solution_is_ones;
-} keel_system;
+} keel_linear_system;
 
 /* Collective. Allocates and fills b and x as the deck's `rhs` and `initial_guess` say. */
-keel_status keel_system_fill(keel_system *system, const keel_settings *deck);
+keel_status keel_linear_fill(keel_linear_system *system, const keel_settings *deck);
 
 typedef struct {
     double largest, root_mean_square;
-} keel_error;
+} keel_error_norms;
 
 /* Collective. How far x is from all ones; infinite if x is not finite. */
-keel_error keel_system_error(const keel_system *system);
+keel_error_norms keel_linear_error(const keel_linear_system *system);
 
 /* Collective. Writes x as float64. */
-keel_status keel_system_write(const keel_system *system, const char *path);
+keel_status keel_linear_write(const keel_linear_system *system, const char *path);
 
 #endif

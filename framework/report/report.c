@@ -16,52 +16,52 @@ double keel_clock(void)
 
 keel_report keel_report_open(FILE *stream, bool on_terminal)
 {
-    keel_report report = {.progress = {.stream = stream, .on_terminal = on_terminal},
+    keel_report report = {.meter = {.stream = stream, .on_terminal = on_terminal},
                           .phase = KEEL_PHASE_INPUT,
                           .result = json_object()};
     report.incomplete = !report.result;
-    keel_progress_begin(&report.progress, keel_clock());
+    keel_meter_begin(&report.meter, keel_clock());
     return report;
 }
 
 void keel_report_close(keel_report *report)
 {
-    keel_progress_clear(&report->progress);
+    keel_meter_clear(&report->meter);
     json_decref(report->result);
 }
 
 double keel_report_phase(keel_report *report, keel_phase phase)
 {
-    const double now = keel_clock(), seconds = now - report->progress.began;
+    const double now = keel_clock(), seconds = now - report->meter.began;
     report->costs.phases[report->phase] += seconds;
     report->phase = phase;
-    keel_progress_begin(&report->progress, now);
+    keel_meter_begin(&report->meter, now);
     return seconds;
 }
 
 bool keel_report_progress_due(const keel_report *report)
 {
-    return report->progress.stream && keel_clock() >= report->progress.due;
+    return report->meter.stream && keel_clock() >= report->meter.due;
 }
 
 void keel_report_progress(keel_report *report, double fraction, const char *format, ...)
 {
-    if (!report->progress.stream)
+    if (!report->meter.stream)
         return;
     char text[160];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    keel_progress_show(&report->progress, keel_clock(), fraction, text);
+    keel_meter_show(&report->meter, keel_clock(), fraction, text);
 }
 
 void keel_report_line(keel_report *report, const char *label, const char *format, ...)
 {
-    FILE *stream = report->progress.stream;
+    FILE *stream = report->meter.stream;
     if (!stream)
         return;
-    keel_progress_clear(&report->progress);
+    keel_meter_clear(&report->meter);
     fprintf(stream, "%-8s ", label);
     va_list arguments;
     va_start(arguments, format);

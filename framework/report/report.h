@@ -3,7 +3,7 @@
 #define KEEL_REPORT_REPORT_H
 
 #include "report/json.h"
-#include "report/progress.h"
+#include "report/meter.h"
 
 #include <keelson/report.h>
 
@@ -16,7 +16,7 @@ typedef struct {
 } keel_costs;
 
 struct keel_report {
-    keel_progress progress; /* its stream is NULL on the ranks that print nothing */
+    keel_meter meter; /* its stream is NULL on the ranks that print nothing */
     keel_phase phase;
     keel_costs costs;
     json_t *result;

@@ -1,4 +1,4 @@
-#include "report/progress.h"
+#include "report/meter.h"
 
 #include <math.h>
 
@@ -7,16 +7,16 @@
 enum { TERMINAL_COLUMNS = 79 }; /* a line that wraps could not be erased */
 
 /* A log's lines thin out, from five seconds apart to a minute. */
-static double pause_after(const keel_progress *progress, double elapsed)
+static double pause_after(const keel_meter *meter, double elapsed)
 {
-    return progress->on_terminal ? 0.25 : fmin(fmax(elapsed / 4, 5), 60);
+    return meter->on_terminal ? 0.25 : fmin(fmax(elapsed / 4, 5), 60);
 }
 
-void keel_progress_begin(keel_progress *progress, double now)
+void keel_meter_begin(keel_meter *meter, double now)
 {
-    keel_progress_clear(progress);
-    progress->began = now;
-    progress->due = now + pause_after(progress, 0);
+    keel_meter_clear(meter);
+    meter->began = now;
+    meter->due = now + pause_after(meter, 0);
 }
 
 typedef struct {
@@ -35,9 +35,9 @@ static duration spell(double seconds)
     return spelt;
 }
 
-void keel_progress_show(keel_progress *progress, double now, double fraction, const char *text)
+void keel_meter_show(keel_meter *meter, double now, double fraction, const char *text)
 {
-    const double elapsed = now - progress->began;
+    const double elapsed = now - meter->began;
     const double left = fraction > 0 ? elapsed * fmax(1 - fraction, 0) / fraction : INFINITY;
     char line[256];
     if (left < 1e7)
@@ -45,20 +45,20 @@ void keel_progress_show(keel_progress *progress, double now, double fraction, co
                  spell(left).text);
     else
         snprintf(line, sizeof line, "%s; %s gone", text, spell(elapsed).text);
-    if (progress->on_terminal)
-        fprintf(progress->stream, ERASE_LINE "%.*s", TERMINAL_COLUMNS, line);
+    if (meter->on_terminal)
+        fprintf(meter->stream, ERASE_LINE "%.*s", TERMINAL_COLUMNS, line);
     else
-        fprintf(progress->stream, "progress %s\n", line);
-    fflush(progress->stream);
-    progress->drawn = progress->on_terminal;
-    progress->due = now + pause_after(progress, elapsed);
+        fprintf(meter->stream, "progress %s\n", line);
+    fflush(meter->stream);
+    meter->drawn = meter->on_terminal;
+    meter->due = now + pause_after(meter, elapsed);
 }
 
-void keel_progress_clear(keel_progress *progress)
+void keel_meter_clear(keel_meter *meter)
 {
     if (!progress->drawn)
         return;
-    fputs(ERASE_LINE, progress->stream);
-    fflush(progress->stream);
-    progress->drawn = false;
+    fputs(ERASE_LINE, meter->stream);
+    fflush(meter->stream);
+    meter->drawn = false;
 }
