@@ -1,0 +1,10 @@
+# The programs that scripts/bench runs.
+pkg_check_modules(PETSC REQUIRED IMPORTED_TARGET PETSc)
+
+file(GLOB sources CONFIGURE_DEPENDS worker/*.c)
+add_executable(bench_worker ${sources})
+target_link_libraries(bench_worker PRIVATE keelson_internal PkgConfig::PETSC ${CMAKE_DL_LIBS})
+set_source_files_properties(worker/machine.c PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+
+add_executable(petsc_solve petsc_solve.c)
+target_link_libraries(petsc_solve PRIVATE keelson_flags MPI::MPI_C PkgConfig::PETSC)

@@ -1,0 +1,71 @@
+/* What the figures depend on: PETSc's build, its BLAS, and the memory's bandwidth. This file is
+ * compiled for the processor at hand, so that the loops are limited by memory alone. */
+#include "measure.h"
+#include "own.h"
+#include "peer.h"
+#include "sections.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "context/context.h"
+
+enum { ARRAYS = 4, LENGTH = 20 * 1000 * 1000, LANES = 32 };
+
+typedef double *restrict array;
+
+static void read_four(array a, array b, array c, array d)
+{
+    double sums[LANES] = {0};
+    for (int i = 0; i < LENGTH; i += LANES)
+        for (int lane = 0; lane < LANES; lane++)
+            sums[lane] += a[i + lane] * b[i + lane] + c[i + lane] * d[i + lane];
+    for (int lane = 0; lane < LANES; lane++)
+        a[lane] = 1 / (1 + sums[lane]);
+}
+
+static void update_one(array a, array b, array c, array d)
+{
+    for (int i = 0; i < LENGTH; i++)
+        a[i] += b[i] * c[i] - d[i];
+}
+
+static void update_two(array a, array b, array c, array d)
+{
+    for (int i = 0; i < LENGTH; i++) {
+        a[i] += 0.5 * c[i];
+        b[i] -= 0.5 * d[i];
+    }
+}
+
+/* Stores go only where the loop has just read, so that there is no hidden traffic. */
+static const struct {
+    void (*run)(array a, array b, array c, array d);
+    int words; /* read or written for each index */
+} loops[] = {{read_four, 4}, {update_one, 5}, {update_two, 6}};
+
+/* Bytes a second over all ranks, in the best loop. */
+static double bandwidth(keel_context *context)
+{
+    double *memory = KEEL_NEW(double, ARRAYS *LENGTH);
+    require(context, keel_allocated(context, memory, "the bandwidth test"));
+    for (int i = 0; i < ARRAYS * LENGTH; i++)
+        memory[i] = 1;
+    double best = 0;
+    for (rounds turn = {.least = 8}; another_round(&turn);)
+        for (int i = 0; i < KEEL_LENGTH(loops); i++) {
+            const double start = start_clock();
+            loops[i].run(memory, memory + LENGTH, memory + 2 * LENGTH, memory + 3 * LENGTH);
+            best = fmax(best, (double)sizeof(double) * LENGTH * loops[i].words / stop_clock(start));
+        }
+    keel_free(memory);
+    return best * context->size;
+}
+
+json_t *describe_machine(keel_context *context, json_t *job)
+{
+    (void)job;
+    char version[256];
+    PETSC(PetscGetVersion(version, sizeof version));
+    return json_pack("{s:s, s:s, s:s, s:f}", "petsc", version, "blas_file", peer_blas_file(),
+                     "blas_kernels", peer_blas_kernels(), "bandwidth", bandwidth(context));
+}

@@ -1,0 +1,41 @@
+#include "pair.h"
+
+pair pair_load(keel_context *context, const problem *task)
+{
+    const peer_format aij = {"aij", MATAIJ, .block = 1, .inodes = true};
+    const own_system own = own_load(context, task->path);
+    return (pair){own, peer_load(task, aij, (PetscInt)own.first)};
+}
+
+void pair_unload(pair *both)
+{
+    keel_matrix_destroy(both->own.matrix);
+    peer_unload(&both->peer);
+}
+
+outcome pair_solve_own(const pair *both, keel_solver *solver)
+{
+    const PetscScalar *b;
+    PetscScalar *x;
+    PETSC(VecGetArrayRead(both->peer.b, &b));
+    PETSC(VecGetArray(both->peer.x, &x));
+    const outcome result = own_solve(&both->own, solver, b, x);
+    PETSC(VecRestoreArray(both->peer.x, &x));
+    PETSC(VecRestoreArrayRead(both->peer.b, &b));
+    return result;
+}
+
+comparison pair_compare(const pair *both, const method *how, int most_iterations)
+{
+    comparison found;
+    keel_solver *own = own_solver_create(&both->own, how, most_iterations).solver;
+    found.own = pair_solve_own(both, own);
+    found.own_residual = peer_residual(&both->peer);
+    keel_solver_destroy(own);
+
+    KSP peer = peer_solver(&both->peer, how, KSP_NORM_UNPRECONDITIONED);
+    found.peer = peer_solve(peer, &both->peer, most_iterations);
+    found.peer_residual = peer_residual(&both->peer);
+    PETSC(KSPDestroy(&peer));
+    return found;
+}

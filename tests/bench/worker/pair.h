@@ -1,0 +1,28 @@
+/* One system in both libraries, with the same rows on each rank and the same b and x, so that
+ * PETSc's product judges either's answer. Collective over the world. */
+#ifndef BENCH_PAIR_H
+#define BENCH_PAIR_H
+
+#include "own.h"
+#include "peer.h"
+
+typedef struct {
+    own_system own;
+    peer_system peer; /* AIJ */
+} pair;
+
+pair pair_load(keel_context *context, const problem *task);
+void pair_unload(pair *both);
+
+/* Keelson's solve, which leaves its answer in the peer's x. */
+outcome pair_solve_own(const pair *both, keel_solver *solver);
+
+typedef struct {
+    outcome own, peer;
+    double own_residual, peer_residual; /* relative, recomputed from x */
+} comparison;
+
+/* Both solve once, testing the same norm and preconditioning from the same side. */
+comparison pair_compare(const pair *both, const method *how, int most_iterations);
+
+#endif

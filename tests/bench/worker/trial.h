@@ -1,0 +1,29 @@
+/* Finds the way in which PETSc iterates fastest on one matrix. Collective over the world. */
+#ifndef BENCH_TRIAL_H
+#define BENCH_TRIAL_H
+
+#include "peer.h"
+
+enum { MOST_FORMATS = 40 };
+
+typedef struct {
+    peer_system systems[2 * MOST_FORMATS];
+    int count;
+} shortlist;
+
+/* Loads each format on the reference's distribution of rows and, if that is much different, on
+ * PETSc's even one. All must give the reference's b; those with a nearly fastest product stay. */
+shortlist shortlist_create(const problem *task, const peer_format *formats, int count,
+                           const peer_system *reference);
+void shortlist_destroy(shortlist *list);
+
+typedef struct {
+    const peer_system *system;
+    KSPNormType norm;
+    KSP solver; /* the caller's to destroy */
+} champion;
+
+/* Runs every listed system with every residual norm, for `iterations` or a short time's worth. */
+champion hold_trial(const shortlist *list, const method *how, int iterations);
+
+#endif
