@@ -56,7 +56,7 @@ void keel_meter_show(keel_meter *meter, double now, double fraction, const char 
 
 void keel_meter_clear(keel_meter *meter)
 {
-    if (!progress->drawn)
+    if (!meter->drawn)
         return;
     fputs(ERASE_LINE, meter->stream);
     fflush(meter->stream);
