@@ -59,7 +59,7 @@ def job(run: Run, matrix: Matrix) -> Record:
         "preconditioner": facts.preconditioner,
         "repeats": run.repeats,
         "formats": formats,
-        "methods": {name: limits[name] for name in methods},
+        "methods": [(name, limits[name]) for name in methods],
     }
 
 

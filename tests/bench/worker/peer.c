@@ -18,6 +18,16 @@ static PetscInt whole_blocks(PetscInt first, PetscInt total, int block)
     return end - begin;
 }
 
+/* On several ranks PETSc 3.18 leaves the result's layouts unset, so that all rows begin at 0. */
+static void convert_to_sell(Mat *matrix)
+{
+    PetscLayout rows, columns;
+    PETSC(MatConvert(*matrix, MATSELL, MAT_INPLACE_MATRIX, matrix));
+    PETSC(MatGetLayouts(*matrix, &rows, &columns));
+    PETSC(PetscLayoutSetUp(rows));
+    PETSC(PetscLayoutSetUp(columns));
+}
+
 static Mat read_matrix(const problem *task, peer_format format, PetscInt first)
 {
     const PetscInt total = task->rows;
@@ -35,7 +45,7 @@ static Mat read_matrix(const problem *task, peer_format format, PetscInt first)
     PETSC(MatLoad(matrix, file));
     PETSC(PetscViewerDestroy(&file));
     if (converted)
-        PETSC(MatConvert(matrix, format.type, MAT_INPLACE_MATRIX, &matrix));
+        convert_to_sell(&matrix);
     return matrix;
 }
 

@@ -2,8 +2,7 @@
 #ifndef BENCH_PROBLEM_H
 #define BENCH_PROBLEM_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/random.h"
 
 #define TOLERANCE 1e-8
 enum { GMRES_RESTART = 30 };
@@ -17,8 +16,7 @@ typedef struct {
 /* Scattered over [1, 2), so that b has no quiet region in which denormal numbers could arise. */
 static inline double rough_solution(int64_t row)
 {
-    const uint64_t bits = (uint64_t)(row + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    return 1 + 0x1p-53 * (double)((bits ^ bits >> 29) * UINT64_C(0xbf58476d1ce4e5b9) >> 11);
+    return 1.5 + 0.5 * keel_random_real(1, (uint64_t)row);
 }
 
 /* In Keelson's words. */

@@ -125,7 +125,7 @@ json_t *compare_speed(keel_context *context, json_t *job)
     problem task = {.solution = rough_solution};
     arena ring;
     method how;
-    json_t *formats, *methods, *iterations, *races = json_array();
+    json_t *formats, *methods, *races = json_array();
     unpack(context, job, "{s:s, s:i, s:s, s:i, s:o, s:o}", "path", &task.path, "rows", &task.rows,
            "preconditioner", &how.preconditioner, "repeats", &ring.repeats, "formats", &formats,
            "methods", &methods);
@@ -133,9 +133,11 @@ json_t *compare_speed(keel_context *context, json_t *job)
     const double matrix_seconds = quickest_setup(&ring.both.own, task.path);
     const keel_matrix_facts facts = keel_matrix_describe(ring.both.own.matrix);
     ring.formats = read_shortlist(&ring.both, &task, formats);
-    json_object_foreach (methods, how.name, iterations)
-        json_array_append_new(races,
-                              compare_method(&ring, &how, (int)json_integer_value(iterations)));
+    for (size_t i = 0; i < json_array_size(methods); i++) {
+        int iterations;
+        unpack(context, json_array_get(methods, i), "[s, i]", &how.name, &iterations);
+        json_array_append_new(races, compare_method(&ring, &how, iterations));
+    }
     shortlist_destroy(&ring.formats);
     pair_unload(&ring.both);
     return json_pack("{s:f, s:f, s:I, s:o}", "matrix_seconds", matrix_seconds,
