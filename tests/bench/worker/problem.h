@@ -4,6 +4,8 @@
 
 #include "base/random.h"
 
+#include <stdbool.h>
+
 #define TOLERANCE 1e-8
 enum { GMRES_RESTART = 30 };
 
