@@ -7,7 +7,7 @@ static bool add_block(keel_arena *arena, size_t bytes)
 {
     const keel_gindex capacity =
         KEEL_CACHE_LINE + keel_max((keel_gindex)bytes, (keel_gindex)arena->block_bytes);
-    void **block = keel_allocate(capacity, 1);
+    void **block = keel_allocate(capacity + KEEL_CACHE_LINE, 1);
     if (!block)
         return false;
     *block = arena->newest;

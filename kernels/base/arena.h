@@ -10,7 +10,8 @@ typedef struct {
     size_t block_bytes; /* the one field to set: about how much to allocate at a time */
 } keel_arena;
 
-/* Zeroed; NULL if there is no memory. The alignment is a power of two up to a cache line. */
+/* Zeroed; NULL if there is no memory. The alignment is a power of two up to a cache line, and a
+ * cache line on either side of the piece is readable. */
 void *keel_arena_take(keel_arena *arena, size_t bytes, size_t alignment);
 
 void keel_arena_free(keel_arena *arena);

@@ -3,8 +3,8 @@
 
 #include "base/memory.h"
 
-/* About what a core's level-2 cache holds beside the vectors. */
-#define CACHED_BYTES (768 << 10)
+/* About what a core's level-2 cache holds of a matrix, and its share of the last level of all. */
+enum { CACHED_BYTES = 768 << 10, STREAMED_BYTES = 8 << 20 };
 
 static const keel_kernels *choose_kernels(keel_scalar scalar, keel_simd widest)
 {
@@ -30,20 +30,22 @@ static keel_forms choose_forms(const keel_product_recipe *recipe, const keel_ker
     const bool square = source == recipe->own;
     return (keel_forms){
         .diagonals = any,
-        .blocks = any && square && !(in_cache && kernels->permutes),
+        .blocks = any && square,
         .windows = any && kernels->permutes,
         .long_rows = recipe->storage != KEEL_STORAGE_ORDERED,
-        .mirrors = any && square && !in_cache,
+        .mirrors = any && square && bytes > CACHED_BYTES / 4,
         .in_cache = in_cache,
+        .streams = bytes > STREAMED_BYTES,
     };
 }
 
 static keel_status store(keel_tiled *tiled, const keel_sparse_source *source,
-                         const keel_product_recipe *recipe, const keel_kernels *kernels)
+                         const keel_product_recipe *recipe, const keel_product *product)
 {
     if (!source)
         return KEEL_OK;
-    return keel_tiled_build(tiled, source, recipe->scalar, choose_forms(recipe, kernels, source));
+    return keel_tiled_build(tiled, source, recipe->scalar,
+                            choose_forms(recipe, product->kernels, source), product->part_begins);
 }
 
 static void destroy_product(keel_product *product)
@@ -52,9 +54,12 @@ static void destroy_product(keel_product *product)
         return;
     for (int part = 0; part < product->part_count; part++) {
         keel_free(product->parts[part].waiting);
+        keel_free(product->parts[part].scratch);
         keel_free(product->parts[part].sums);
     }
+    keel_free(product->hinted_steps);
     keel_free(product->parts);
+    keel_free(product->part_begins);
     keel_free(product->order);
     keel_tiled_destroy(&product->own);
     keel_tiled_destroy(&product->ghost);
@@ -66,8 +71,15 @@ static keel_status fill_product(keel_product *product, const keel_product_recipe
     product->kernels = choose_kernels(recipe->scalar, recipe->simd);
     product->scalar = recipe->scalar;
     product->rows = recipe->rows;
-    KEEL_TRY(store(&product->own, recipe->own, recipe, product->kernels));
-    KEEL_TRY(store(&product->ghost, recipe->ghost, recipe, product->kernels));
+    /* A method's vectors, which are five or more. */
+    if (5 * (size_t)recipe->rows * keel_scalar_bytes(recipe->scalar) > STREAMED_BYTES) {
+        product->hinted_steps = KEEL_NEW(keel_step, KEEL_HINTED_STEPS);
+        if (!product->hinted_steps)
+            return KEEL_NO_MEMORY;
+    }
+    KEEL_TRY(keel_divide_tiles(product, recipe));
+    KEEL_TRY(store(&product->own, recipe->own, recipe, product));
+    KEEL_TRY(store(&product->ghost, recipe->ghost, recipe, product));
     return keel_schedule(product, recipe);
 }
 

@@ -9,6 +9,9 @@
 
 extern const keel_plugin keel_cpu_plugin;
 
+/* A step of the CPU's own, which fetches a vector's coming rows. */
+enum { KEEL_PREFETCH = KEEL_DOT_SELF + 1, KEEL_HINTED_STEPS = 1024 };
+
 /* What a tile's place in a pass depends on. */
 typedef struct {
     keel_index needs; /* `before` must have run on the part's tiles below this one */
@@ -21,6 +24,7 @@ typedef struct {
     keel_index begin, end;
     keel_index shared_count, waiting_count;
     void *waiting; /* the products of the tiles that wait for ghosts */
+    void *scratch; /* for blocks */
     double *sums;
 } keel_part;
 
@@ -55,10 +59,13 @@ struct keel_product {
     keel_tiled own, ghost;
     keel_tile_order *order;
     keel_part *parts;
+    keel_index *part_begins; /* and the last one's end */
     int part_count;
+    keel_step *hinted_steps; /* room for a pass with prefetches; NULL if vectors stay in cache */
 };
 
-/* Divides the stored tiles among the threads, and orders their work. */
+/* Divides the tiles among the threads; then, once they are stored, orders each thread's work. */
+keel_status keel_divide_tiles(keel_product *product, const keel_product_recipe *recipe);
 keel_status keel_schedule(keel_product *product, const keel_product_recipe *recipe);
 
 void keel_cpu_run_product(keel_product *product, const keel_pass *pass,

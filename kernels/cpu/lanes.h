@@ -13,8 +13,10 @@
 
 #if SCALAR_BYTES == 8
 typedef double scalar;
+typedef int64_t scalar_bits;
 #else
 typedef float scalar;
+typedef int32_t scalar_bits;
 #endif
 
 /* Never more than the eight rows of a slice. */
@@ -138,16 +140,62 @@ KERNEL void store_some(scalar *to, lane value, int count)
 #endif
 }
 
-/* x[at[0]], x[at[1]], ... Separate loads beat the gather instructions on current cores. */
-#if LANES == 8
-#define GATHER(x, at)                                                                              \
-    ((lane){(x)[(at)[0]], (x)[(at)[1]], (x)[(at)[2]], (x)[(at)[3]], (x)[(at)[4]], (x)[(at)[5]],    \
-            (x)[(at)[6]], (x)[(at)[7]]})
+/* The first `count` lanes of one value, and the rest of another. */
+KERNEL lane join(lane first, lane second, int count)
+{
+    typedef scalar_bits mask __attribute__((vector_size(sizeof(lane))));
+    mask numbers = {0};
+    EACH_LANE (k, LANES)
+        numbers[k] = k;
+    const mask leading = numbers < count;
+    return (lane)(((mask)first & leading) | ((mask)second & ~leading));
+}
+
+/* The cache lines of `count` scalars, `distance` bytes further on. */
+KERNEL void prefetch(const scalar *from, int count, int distance)
+{
+    EACH_LANE (k, (count * SCALAR_BYTES + 63) / 64)
+        __builtin_prefetch((const char *)from + distance + 64 * k);
+}
+
+/* Keeps the compiler from adding an offset again in each load that the pointer serves. */
+KERNEL const scalar *opaque(const scalar *pointer)
+{
+    __asm__("" : "+r"(pointer));
+    return pointer;
+}
+
+/* x at each of LANES unsigned indices. Separate loads beat the gather instructions on current
+ * cores, and as loads are what limits this, indices are read a word at a time. */
+KERNEL lane gather(const scalar *x, const void *indices, const int index_bytes)
+{
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are split from the low end");
+    uint64_t words[LANES / 2] = {0};
+    EACH_LANE (k, (LANES * index_bytes + 7) / 8) {
+        memcpy(&words[k], (const char *)indices + 8 * k,
+               LANES * index_bytes < 8 ? LANES * index_bytes : 8);
+        __asm__("" : "+r"(words[k]));
+    }
+#define AT(k)                                                                                      \
+    x[words[(k)*index_bytes / 8] >> (k)*index_bytes % 8 * 8 &                                      \
+      ((UINT64_C(1) << 8 * index_bytes) - 1)]
+#if defined(__AVX512F__) && SCALAR_BYTES == 8
+    lane value = splat(AT(0));
+    /* The intrinsic would keep the load and the broadcast apart. */
+    EACH_LANE (k, LANES - 1)
+        __asm__("vbroadcastsd %1, %0%{%2%}"
+                : "+v"(value)
+                : "m"(AT(k + 1)), "Yk"((__mmask8)(2 << k)));
+    return value;
+#elif LANES == 8
+    return (lane){AT(0), AT(1), AT(2), AT(3), AT(4), AT(5), AT(6), AT(7)};
 #elif LANES == 4
-#define GATHER(x, at) ((lane){(x)[(at)[0]], (x)[(at)[1]], (x)[(at)[2]], (x)[(at)[3]]})
+    return (lane){AT(0), AT(1), AT(2), AT(3)};
 #else
-#define GATHER(x, at) ((lane){(x)[(at)[0]], (x)[(at)[1]]})
+    return (lane){AT(0), AT(1)};
 #endif
+#undef AT
+}
 
 #ifdef __AVX512F__
 #define PERMUTES true
@@ -170,8 +218,39 @@ KERNEL lane pick(const scalar *from, uint32_t places)
     uint32_t at[LANES];
     EACH_LANE (k, LANES)
         at[k] = places >> 4 * k & 15;
-    return GATHER(from, at);
+    return gather(from, at, sizeof *at);
 #endif
+}
+
+/* Loads once: left to itself, the compiler would load again for each use. */
+KERNEL short_lane load_short(const scalar *from)
+{
+    short_lane value;
+    memcpy(&value, from, sizeof value);
+#ifdef __AVX2__
+    __asm__("" : "+v"(value));
+#endif
+    return value;
+}
+
+/* Touches only `count` scalars, a constant; the other lanes are zero. */
+KERNEL short_lane load_short_some(const scalar *from, const int count)
+{
+    if (count >= SHORT_LANES)
+        return load_short(from);
+#if defined(__AVX512F__) && SCALAR_BYTES == 8
+    if (count == 3)
+        return _mm256_maskz_loadu_pd(first_lanes(count), from);
+#endif
+    short_lane value = {0};
+    EACH_LANE (k, count)
+        value[k] = from[k];
+    return value;
+}
+
+KERNEL void store_short(scalar *to, short_lane value)
+{
+    memcpy(to, &value, sizeof value);
 }
 
 /* Adds by halves. */

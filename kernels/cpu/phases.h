@@ -24,8 +24,12 @@ static void alone(const keel_sweep *sweep, const keel_part *part, double *sums)
     const scalar *start = sweep->operand;
     machine state;
     start_machine(&state, sweep);
-    for (keel_index tile = part->begin; tile < part->end; tile++)
-        run_tile(&state, sweep->after, tile, start ? start + tile * KEEL_TILE : NULL);
+    /* From the end backwards, by stretches: a product's pass leaves the last rows in cache, and the
+     * next one wants the first. */
+    const keel_index stretch = 16 + (part->end - part->begin) / 32;
+    for (keel_index end = part->end; end > part->begin; end -= stretch)
+        for (keel_index tile = (keel_index)keel_max(part->begin, end - stretch); tile < end; tile++)
+            run_tile(&state, sweep->after, tile, start ? start + tile * KEEL_TILE : NULL);
     add_sums(&state, sweep, sums);
 }
 
@@ -56,7 +60,8 @@ static void interior(const keel_sweep *sweep, const keel_part *part, double *sum
         for (; ahead < order[tile].needs; ahead++)
             if (!order[ahead].shared)
                 run_tile(&state, sweep->before, ahead, NULL);
-        multiply_tile(own, tile, sweep->operand, order[tile].has_ghosts ? waiting : product);
+        multiply_tile(own, tile, sweep->operand, order[tile].has_ghosts ? waiting : product,
+                      part->scratch);
         if (order[tile].has_ghosts)
             waiting += KEEL_TILE;
         else
@@ -74,7 +79,7 @@ static void boundary(const keel_sweep *sweep, const keel_part *part, double *sum
     for (keel_index tile = part->begin, left = part->waiting_count; left > 0; tile++) {
         if (!sweep->product->order[tile].has_ghosts)
             continue;
-        multiply_tile(&sweep->product->ghost, tile, sweep->ghosts, product);
+        multiply_tile(&sweep->product->ghost, tile, sweep->ghosts, product, NULL);
         for (int row = 0; row < KEEL_TILE; row += LANES)
             store(product + row, load(product + row) + load(waiting + row));
         run_tile(&state, sweep->after, tile, product);

@@ -9,22 +9,28 @@ enum { ROW_WORK = 8, THREAD_WORK = 40000 };
 static keel_gindex work_before(const keel_product_recipe *recipe, keel_index tile)
 {
     const keel_gindex row = keel_min((keel_gindex)tile * KEEL_TILE, recipe->rows);
-    const keel_sparse_source *source = recipe->own ? recipe->own : recipe->ghost;
-    return ROW_WORK * row + (source ? source->starts[row] : 0);
+    return ROW_WORK * row + (recipe->own ? recipe->own->starts[row] : 0);
 }
 
-static void divide(keel_product *product, const keel_product_recipe *recipe, keel_index tiles)
+keel_status keel_divide_tiles(keel_product *product, const keel_product_recipe *recipe)
 {
+    const keel_index tiles = (keel_index)keel_divide_up(recipe->rows, KEEL_TILE);
     const keel_gindex work = work_before(recipe, tiles);
+    const int parts = (int)keel_max(1, keel_min(recipe->threads, work / THREAD_WORK));
+    product->order = KEEL_NEW(keel_tile_order, tiles);
+    product->parts = KEEL_NEW(keel_part, parts);
+    product->part_begins = KEEL_NEW(keel_index, parts + 1);
+    if (!product->order || !product->parts || !product->part_begins)
+        return KEEL_NO_MEMORY;
+    product->part_count = parts;
     keel_index tile = 0;
-    for (int number = 0; number < product->part_count; number++) {
-        keel_part *part = &product->parts[number];
-        const keel_gindex until = keel_share_begin(work, product->part_count, number + 1);
-        part->begin = tile;
-        while (tile < tiles && work_before(recipe, tile) < until)
+    for (int part = 0; part < parts; part++) {
+        while (tile < tiles && work_before(recipe, tile) < keel_share_begin(work, parts, part + 1))
             tile++;
-        part->end = tile;
+        product->parts[part] = (keel_part){.begin = product->part_begins[part], .end = tile};
+        product->part_begins[part + 1] = tile;
     }
+    return KEEL_OK;
 }
 
 static void share(keel_tile_order *order, keel_gindex begin, keel_gindex end)
@@ -61,20 +67,15 @@ static bool equip_part(const keel_product *product, keel_part *part)
     part->waiting =
         keel_allocate(part->waiting_count, KEEL_TILE * keel_scalar_bytes(product->scalar));
     part->sums = KEEL_NEW(double, product->part_count > 1 ? KEEL_PASS_SUMS : 0);
-    return part->waiting && part->sums;
+    /* The pending sums, a slot for blocks that are not shared, and one for a carried block row. */
+    part->scratch = keel_allocate((keel_gindex)product->own.blocks.pending_rows + 2,
+                                  KEEL_PENDING_WIDTH * keel_scalar_bytes(product->scalar));
+    return part->waiting && part->sums && part->scratch;
 }
 
 keel_status keel_schedule(keel_product *product, const keel_product_recipe *recipe)
 {
-    const keel_index tiles = (keel_index)keel_divide_up(recipe->rows, KEEL_TILE);
-    const int parts =
-        (int)keel_max(1, keel_min(recipe->threads, work_before(recipe, tiles) / THREAD_WORK));
-    product->order = KEEL_NEW(keel_tile_order, tiles);
-    product->parts = KEEL_NEW(keel_part, parts);
-    if (!product->order || !product->parts)
-        return KEEL_NO_MEMORY;
-    product->part_count = parts;
-    divide(product, recipe, tiles);
+    const int parts = product->part_count;
     for (keel_gindex k = 0; k < recipe->sent_count; k++)
         product->order[recipe->sent[k] / KEEL_TILE].shared = true;
     for (int part = 0; part < parts; part++)

@@ -18,33 +18,40 @@ static int area(const keel_builder *builder)
     return builder->tiled->blocks.size * builder->tiled->blocks.size;
 }
 
-/* Blocks may be three-quarters full, taken over a tile. */
+/* Blocks may be 45% full, taken over a tile. */
 static keel_gindex most_blocks(const keel_builder *builder, keel_gindex entries)
 {
-    return entries * 4 / 3 / area(builder);
+    return entries * 20 / 9 / area(builder);
+}
+
+/* The yield above which blocks beat the other forms; sharing halves their traffic. */
+static double least_yield(keel_forms forms)
+{
+    if (forms.mirrors)
+        return 0.4;
+    return forms.windows && forms.in_cache ? 0.65 : 0.45;
 }
 
 void keel_prepare_blocks(keel_builder *builder)
 {
     const keel_sparse_source *source = builder->source;
     keel_blocks *blocks = &builder->tiled->blocks;
-    blocks->size = keel_source_block_size(source);
+    blocks->size = keel_source_blocking(source, least_yield(builder->forms)).size;
     if (blocks->size == 1)
         return;
     /* Room for the worst case costs nothing until it is touched. */
     const keel_gindex capacity =
-        keel_min(most_blocks(builder, source->starts[source->rows]), UINT32_MAX);
+        keel_min(source->starts[source->rows] * 3 / 2 / area(builder), UINT32_MAX);
     const keel_index rows = source->rows / blocks->size;
     builder->block_capacity = capacity;
     builder->block_cursors = KEEL_NEW(uint32_t, rows);
-    blocks->rows = KEEL_NEW(keel_block_row, rows + 1);
-    blocks->columns = KEEL_NEW(keel_index, capacity);
-    blocks->mirrored = KEEL_NEW(keel_mirrored_block, capacity);
+    blocks->starts = KEEL_NEW(uint32_t, rows + 1);
+    blocks->columns = KEEL_NEW(uint32_t, capacity);
     /* The kernel's last load runs a little past the last block. */
     blocks->values =
         keel_allocate((capacity + 1) * area(builder), keel_scalar_bytes(builder->tiled->scalar));
-    builder->out_of_memory |= !builder->block_cursors || !blocks->rows || !blocks->columns ||
-                              !blocks->mirrored || !blocks->values;
+    builder->out_of_memory |=
+        !builder->block_cursors || !blocks->starts || !blocks->columns || !blocks->values;
 }
 
 static void *block_at(const keel_builder *builder, void *values, keel_gindex block)
@@ -52,16 +59,18 @@ static void *block_at(const keel_builder *builder, void *values, keel_gindex blo
     return keel_advance(builder->tiled->scalar, values, block * area(builder));
 }
 
-/* Whether the rows consist of whole blocks and nothing else, as they nearly always do. */
-static bool are_whole_blocks(const keel_sparse_row *rows, int size, int32_t shift)
+/* If the rows consist of whole blocks, as they nearly always do, lists those and returns true. */
+static bool list_whole_blocks(const keel_sparse_row *rows, int size, int32_t shift, int32_t *blocks)
 {
     const int32_t *indices = rows[0].indices;
     bool whole = rows[0].length % size == 0;
     for (int row = 1; row < size && whole; row++)
         whole = rows[row].length == rows[0].length &&
                 !memcmp(rows[row].indices, indices, (size_t)rows[0].length * sizeof *indices);
-    for (keel_index k = 0; k < rows[0].length && whole; k += size)
-        whole = (indices[k] - shift) % size == 0 && indices[k + size - 1] == indices[k] + size - 1;
+    for (keel_index k = 0; k < rows[0].length && whole; k += size, blocks++) {
+        *blocks = (indices[k] - shift) / size;
+        whole = indices[k + size - 1] - shift == *blocks * size + size - 1;
+    }
     return whole;
 }
 
@@ -71,37 +80,32 @@ static keel_gindex spread_whole(keel_builder *builder, const keel_sparse_row *ro
     const int size = builder->tiled->blocks.size;
     void *values = block_at(builder, builder->spread, at);
     for (int row = 0; row < size; row++)
-        for (keel_gindex k = 0; k < rows[0].length; k++)
-            keel_put_entry(scalar, values, k * size + row, rows[row].values[k]);
-    for (keel_index k = 0; k < rows[0].length; k += size)
-        builder->spare_indices[at++] = rows[0].indices[k] - builder->source->first_column;
-    return at;
+        for (int column = 0; column < size; column++)
+            for (keel_gindex k = 0; k < rows[0].length; k += size)
+                keel_put_entry(scalar, values, (k + row) * size + column,
+                               rows[row].values[k + column]);
+    return at + rows[0].length / size;
 }
 
-/* Merges rows with gaps into padded blocks. Returns more than `limit` if they take more. */
-static keel_gindex spread_ragged(keel_builder *builder, const keel_sparse_row *rows, keel_gindex at,
+/* Merges rows with gaps into padded blocks, using them up. Returns more than `limit` if they take
+ * more. */
+static keel_gindex spread_ragged(keel_builder *builder, keel_sparse_row *rows, keel_gindex at,
                                  keel_gindex limit)
 {
     const keel_scalar scalar = builder->tiled->scalar;
     const int size = builder->tiled->blocks.size;
-    const int32_t shift = builder->source->first_column;
-    keel_index taken[KEEL_LARGEST_BLOCK] = {0};
     for (;; at++) {
-        keel_gindex first = INT32_MAX;
-        for (int row = 0; row < size; row++)
-            if (taken[row] < rows[row].length)
-                first = keel_min(first, rows[row].indices[taken[row]] - shift);
-        if (first == INT32_MAX || at == limit)
-            return at + (first != INT32_MAX);
-        first -= first % size;
-        builder->spare_indices[at] = (int32_t)first;
+        const keel_index number = keel_next_block(builder->source, rows, size);
+        if (number < 0 || at == limit)
+            return at + (number >= 0);
+        builder->spare_indices[at] = number;
+        const int32_t first = builder->source->first_column + number * size;
         void *block = block_at(builder, builder->spread, at);
         keel_pad(scalar, block, area(builder));
-        for (int row = 0; row < size; row++)
-            for (keel_index *k = &taken[row];
-                 *k < rows[row].length && rows[row].indices[*k] - shift < first + size; ++*k)
-                keel_put_entry(scalar, block, (rows[row].indices[*k] - shift - first) * size + row,
-                               rows[row].values[*k]);
+        for (keel_sparse_row *row = rows; row < rows + size; row++)
+            for (; row->length > 0 && *row->indices - first < size; row->length--)
+                keel_put_entry(scalar, block, (row - rows) * size + *row->indices++ - first,
+                               *row->values++);
     }
 }
 
@@ -123,10 +127,11 @@ static bool spread_tile(keel_builder *builder, spread_rows *spread)
     const keel_gindex limit = most_blocks(builder, entries);
     spread->starts[0] = 0;
     for (int k = 0; k < spread->count; k++) {
-        const keel_sparse_row *own = &rows[k * size];
+        keel_sparse_row *own = &rows[k * size];
         const keel_gindex at = spread->starts[k];
         const bool whole =
-            are_whole_blocks(own, size, source->first_column) && at + own->length / size <= limit;
+            at + own->length / size <= limit &&
+            list_whole_blocks(own, size, source->first_column, builder->spare_indices + at);
         spread->starts[k + 1] =
             whole ? spread_whole(builder, own, at) : spread_ragged(builder, own, at, limit);
         if (spread->starts[k + 1] > limit)
@@ -151,53 +156,79 @@ static bool is_transpose(const keel_builder *builder, const void *block, const v
     return !differs;
 }
 
-/* The own block opposite to one below the diagonal, if it is that block's transpose; else -1. */
-static keel_gindex find_partner(keel_builder *builder, keel_index row, keel_index column,
-                                const void *block)
+/* The stored block opposite to one below the diagonal, if it is that block's transpose; else -1. */
+static keel_gindex find_partner(keel_builder *builder, keel_index row, keel_gindex spread_at)
 {
     const keel_blocks *blocks = &builder->tiled->blocks;
-    const keel_index above = column / blocks->size;
-    const uint32_t end = blocks->rows[above + 1].own;
+    const keel_index above = builder->spare_indices[spread_at];
+    const uint32_t end = blocks->starts[above + 1];
     uint32_t *cursor = &builder->block_cursors[above];
-    while (*cursor < end && blocks->columns[*cursor] < row)
+    while (*cursor < end && blocks->columns[*cursor] / 2 < (uint32_t)row)
         ++*cursor;
-    const bool found = *cursor < end && blocks->columns[*cursor] == row &&
-                       is_transpose(builder, block, block_at(builder, blocks->values, *cursor));
+    const bool found = *cursor < end && blocks->columns[*cursor] / 2 == (uint32_t)row &&
+                       is_transpose(builder, block_at(builder, builder->spread, spread_at),
+                                    block_at(builder, blocks->values, *cursor));
     return found ? (keel_gindex)*cursor : -1;
 }
 
-static void store_block_row(keel_builder *builder, keel_index number, keel_gindex begin,
+/* Partners lie far back, and waiting for each in turn would take most of the build. */
+static void prefetch_partners(const keel_builder *builder, const spread_rows *spread)
+{
+    const keel_blocks *blocks = &builder->tiled->blocks;
+    for (keel_gindex at = 0; builder->block_cursors && at < spread->starts[spread->count]; at++)
+        if (builder->spare_indices[at] < spread->first) {
+            const uint32_t cursor = builder->block_cursors[builder->spare_indices[at]];
+            __builtin_prefetch(&blocks->columns[cursor]);
+            __builtin_prefetch(block_at(builder, blocks->values, cursor + 1));
+            __builtin_prefetch(block_at(builder, blocks->values, cursor + 2));
+        }
+}
+
+static void copy_block(const keel_builder *builder, keel_gindex spread_at, uint32_t to)
+{
+    memcpy(block_at(builder, builder->tiled->blocks.values, to),
+           block_at(builder, builder->spread, spread_at),
+           (size_t)area(builder) * keel_scalar_bytes(builder->tiled->scalar));
+}
+
+static bool share_partner(keel_builder *builder, keel_index row, keel_gindex spread_at)
+{
+    keel_blocks *blocks = &builder->tiled->blocks;
+    const keel_index column = builder->spare_indices[spread_at];
+    if (!builder->forms.mirrors || column >= row || column * blocks->size < builder->restart_row)
+        return false;
+    const keel_gindex partner = find_partner(builder, row, spread_at);
+    if (partner < 0)
+        return false;
+    blocks->columns[partner] |= 1;
+    while (blocks->pending_rows <= (uint32_t)(row - column))
+        blocks->pending_rows = (uint32_t)keel_max(1, 2 * (keel_gindex)blocks->pending_rows);
+    builder->shared_blocks++;
+    builder->tiled->counts.mirrored += area(builder);
+    return true;
+}
+
+static void store_block_row(keel_builder *builder, keel_index row, keel_gindex begin,
                             keel_gindex end)
 {
     keel_blocks *blocks = &builder->tiled->blocks;
-    keel_storage_counts *counts = &builder->tiled->counts;
-    const keel_index row = number * blocks->size;
-    const size_t bytes = (size_t)area(builder) * keel_scalar_bytes(builder->tiled->scalar);
-    keel_block_row next = blocks->rows[number];
-    builder->block_cursors[number] = next.own;
-    for (keel_gindex at = begin; at < end; at++) {
-        const keel_index column = builder->spare_indices[at];
-        const void *block = block_at(builder, builder->spread, at);
-        const keel_gindex partner =
-            builder->forms.mirrors && column < row ? find_partner(builder, row, column, block) : -1;
-        if (partner >= 0) {
-            blocks->mirrored[next.mirrored++] = (keel_mirrored_block){column, (uint32_t)partner};
-            counts->mirrored += area(builder);
-            counts->bytes += (keel_gindex)sizeof(keel_mirrored_block);
-        } else {
-            memcpy(block_at(builder, blocks->values, next.own), block, bytes);
-            blocks->columns[next.own++] = column;
-            counts->bytes += (keel_gindex)(bytes + sizeof column);
+    uint32_t next = builder->block_cursors[row] = blocks->starts[row];
+    for (keel_gindex at = begin; at < end; at++)
+        if (!share_partner(builder, row, at)) {
+            copy_block(builder, at, next);
+            blocks->columns[next++] = 2 * (uint32_t)builder->spare_indices[at];
         }
-    }
-    blocks->rows[number + 1] = next;
-    counts->bytes += (keel_gindex)sizeof next;
+    blocks->starts[row + 1] = next;
+    const size_t block_bytes = (size_t)area(builder) * keel_scalar_bytes(builder->tiled->scalar);
+    builder->tiled->counts.bytes +=
+        (keel_gindex)((next - blocks->starts[row]) * (block_bytes + sizeof next) + sizeof next);
 }
 
 /* The kernel also multiplies the rows of a crossing block row that lie in the other tile. */
 static void reach_all_blocks(keel_builder *builder, keel_index end)
 {
     const int size = builder->tiled->blocks.size;
+    keel_reach(builder, builder->first_row, end * size);
     for (keel_index at = builder->first_row / size * size; at < end * size; at++) {
         const keel_sparse_row row = keel_source_row(builder->source, at);
         if (row.length > 0)
@@ -212,15 +243,18 @@ static void reach_all_blocks(keel_builder *builder, keel_index end)
 void keel_take_blocks(keel_builder *builder)
 {
     keel_blocks *blocks = &builder->tiled->blocks;
-    const keel_block_row used = blocks->rows[builder->block_rows_done];
+    /* A block row must not cross from one thread's tiles into another's. */
+    if (builder->first_row == builder->restart_row && builder->first_row % blocks->size != 0)
+        return;
+    const uint32_t used = blocks->starts[builder->block_rows_done];
     spread_rows spread;
     if (!spread_tile(builder, &spread) ||
-        keel_max(used.own, used.mirrored) + spread.starts[spread.count] > builder->block_capacity)
+        used + spread.starts[spread.count] > builder->block_capacity)
         return;
-    for (keel_index skipped = builder->block_rows_done; skipped < spread.first; skipped++) {
-        builder->block_cursors[skipped] = used.own;
-        blocks->rows[skipped + 1] = used;
-    }
+    for (keel_index skipped = builder->block_rows_done; skipped < spread.first; skipped++)
+        builder->block_cursors[skipped] = blocks->starts[skipped + 1] = used;
+    if (builder->forms.mirrors)
+        prefetch_partners(builder, &spread);
     for (int k = 0; k < spread.count; k++)
         store_block_row(builder, spread.first + k, spread.starts[k], spread.starts[k + 1]);
     builder->block_rows_done = spread.first + spread.count;
@@ -230,52 +264,66 @@ void keel_take_blocks(keel_builder *builder)
     builder->entries = 0;
 }
 
-static bool refresh_block_row(keel_builder *builder, keel_index number, keel_gindex begin,
+static bool refresh_block_row(keel_builder *builder, keel_index row, keel_gindex begin,
                               keel_gindex end)
 {
     const keel_blocks *blocks = &builder->tiled->blocks;
-    const size_t bytes = (size_t)area(builder) * keel_scalar_bytes(builder->tiled->scalar);
-    const keel_block_row last = blocks->rows[number + 1];
-    keel_block_row next = blocks->rows[number];
+    uint32_t next = blocks->starts[row];
+    if (builder->block_cursors)
+        builder->block_cursors[row] = next;
     for (keel_gindex at = begin; at < end; at++) {
         const keel_index column = builder->spare_indices[at];
-        const void *block = block_at(builder, builder->spread, at);
-        if (next.own < last.own && blocks->columns[next.own] == column) {
-            memcpy(block_at(builder, blocks->values, next.own++), block, bytes);
+        if (next < blocks->starts[row + 1] && blocks->columns[next] / 2 == (uint32_t)column) {
+            copy_block(builder, at, next++);
             continue;
         }
-        const keel_mirrored_block *mirrored = &blocks->mirrored[next.mirrored];
-        if (next.mirrored++ == last.mirrored || mirrored->column != column ||
-            !is_transpose(builder, block, block_at(builder, blocks->values, mirrored->partner)))
+        const keel_gindex partner =
+            builder->block_cursors && column < row ? find_partner(builder, row, at) : -1;
+        if (partner < 0 || !(blocks->columns[partner] & 1))
             return false;
+        builder->shared_blocks++;
     }
-    return next.own == last.own && next.mirrored == last.mirrored;
+    return next == blocks->starts[row + 1];
 }
 
 bool keel_refresh_blocks(keel_builder *builder)
 {
     spread_rows spread;
-    bool fits = spread_tile(builder, &spread);
-    for (int k = 0; k < spread.count && fits; k++)
-        fits = refresh_block_row(builder, spread.first + k, spread.starts[k], spread.starts[k + 1]);
+    if (!spread_tile(builder, &spread))
+        return false;
+    for (keel_index skipped = builder->block_rows_done;
+         builder->block_cursors && skipped < spread.first; skipped++)
+        builder->block_cursors[skipped] = UINT32_MAX;
     builder->block_rows_done = spread.first + spread.count;
-    return fits;
+    prefetch_partners(builder, &spread);
+    for (int k = 0; k < spread.count; k++)
+        if (!refresh_block_row(builder, spread.first + k, spread.starts[k], spread.starts[k + 1]))
+            return false;
+    return true;
 }
 
-void keel_visit_blocks(const keel_visit *visit, keel_index tile)
+/* The rows of a crossing block row that lie in a tile of another form are that form's. */
+static void visit_block(const keel_visit *visit, keel_index first_row, keel_index first_column,
+                        keel_gindex at, bool transposed)
 {
     const keel_blocks *blocks = &visit->tiled->blocks;
-    const keel_gindex size = blocks->size;
-    const keel_gindex end = keel_min((tile + 1) * KEEL_TILE, visit->tiled->rows);
-    for (keel_index row = tile * KEEL_TILE; row < end; row++) {
-        const keel_block_row *held = &blocks->rows[row / size];
-        for (uint32_t at = held[0].own; at < held[1].own; at++)
-            for (int k = 0; k < size; k++)
-                keel_visit_value(visit, row, blocks->columns[at] + k, blocks->values,
-                                 (at * size + k) * size + row % size);
-        for (uint32_t at = held[0].mirrored; at < held[1].mirrored; at++)
-            for (int k = 0; k < size; k++)
-                keel_visit_value(visit, row, blocks->mirrored[at].column + k, blocks->values,
-                                 (blocks->mirrored[at].partner * size + row % size) * size + k);
-    }
+    const int size = blocks->size;
+    for (int row = 0; row < size; row++)
+        for (int column = 0;
+             column < size && visit->tiled->tiles[(first_row + row) / KEEL_TILE].blocked; column++)
+            keel_visit_value(visit, first_row + row, first_column + column, blocks->values,
+                             at * size * size +
+                                 (transposed ? column * size + row : row * size + column));
+}
+
+void keel_visit_blocks(const keel_visit *visit)
+{
+    const keel_blocks *blocks = &visit->tiled->blocks;
+    for (keel_index row = 0; blocks->starts && row < visit->tiled->rows / blocks->size; row++)
+        for (uint32_t at = blocks->starts[row]; at < blocks->starts[row + 1]; at++) {
+            const keel_index column = (keel_index)(blocks->columns[at] / 2);
+            visit_block(visit, row * blocks->size, column * blocks->size, at, false);
+            if (blocks->columns[at] & 1)
+                visit_block(visit, column * blocks->size, row * blocks->size, at, true);
+        }
 }

@@ -8,16 +8,9 @@
 
 #include <math.h>
 
-enum { KEEL_MOST_DIAGONALS = 128, KEEL_DIAGONAL_RUNS = 256 };
+enum { KEEL_MOST_DIAGONALS = 128 };
 
 #define KEEL_PADDING (-0.0)
-
-/* Where the coming tiles' values of one offset go, so that they follow the previous ones. */
-typedef struct {
-    char *next;
-    int32_t offset;
-    int room, length; /* in tiles: what is left of the present piece, and its size */
-} keel_diagonal_run;
 
 typedef struct {
     keel_tiled *tiled;
@@ -31,16 +24,18 @@ typedef struct {
     keel_sparse_row rows[KEEL_TILE];
     keel_gindex entries;
 
-    /* Scratch, with room for twice the entries of any tile and of the block rows across its ends.
+    /* Scratch, with room for three times the entries of any tile and of the block rows across its
+     * ends.
      */
     int32_t *spare_indices;
     double *spare_values;
     void *spread; /* a tile's values as their form lays them out */
 
-    keel_diagonal_run runs[KEEL_DIAGONAL_RUNS];
+    keel_index restart_row; /* no block is shared with a row before this one */
     keel_index block_rows_done;
     keel_gindex block_capacity;
-    uint32_t *block_cursors; /* in each block row, the first block that no later row has passed */
+    keel_gindex shared_blocks; /* met so far */
+    uint32_t *block_cursors;   /* in each block row, the first block that no later row has passed */
 } keel_builder;
 
 /* Each form can take what suits it of the tile at hand, refresh that, and visit it. */
@@ -58,7 +53,7 @@ typedef struct {
     void *data;
 } keel_visit;
 
-void keel_visit_blocks(const keel_visit *visit, keel_index tile);
+void keel_visit_blocks(const keel_visit *visit);
 void keel_visit_diagonals(const keel_visit *visit, keel_index tile);
 void keel_visit_slices(const keel_visit *visit, keel_index tile);
 

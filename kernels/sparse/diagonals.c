@@ -6,7 +6,6 @@
 enum {
     TALLY_SLOTS = 512,
     MOST_TALLIED = 2 * KEEL_MOST_DIAGONALS - 1,
-    LONGEST_PIECE = 128, /* tiles of one offset that are stored in one piece */
 };
 
 /* How many of the tile's rows have each offset. */
@@ -17,14 +16,14 @@ typedef struct {
     uint8_t table[TALLY_SLOTS]; /* a hash table of positions in those lists, counted from 1 */
 } tally;
 
-static uint32_t hash(int32_t offset, uint32_t slots)
+static uint32_t hash(int32_t offset)
 {
-    return ((uint32_t)offset * 0x9E3779B9U >> 16) % slots;
+    return ((uint32_t)offset * 0x9E3779B9U >> 16) % TALLY_SLOTS;
 }
 
 static bool add_to_tally(tally *seen, int32_t offset, int rows)
 {
-    uint32_t slot = hash(offset, TALLY_SLOTS);
+    uint32_t slot = hash(offset);
     while (seen->table[slot] && seen->offsets[seen->table[slot]] != offset)
         slot = (slot + 1) % TALLY_SLOTS;
     if (!seen->table[slot]) {
@@ -149,156 +148,163 @@ static void spread_tile(keel_builder *builder, const int32_t *offsets, int count
     }
 }
 
-static size_t diagonal_bytes(const keel_builder *builder)
-{
-    return KEEL_TILE * keel_scalar_bytes(builder->tiled->scalar);
-}
-
-static const void *spread_diagonal(const keel_builder *builder, int diagonal)
+static const char *spread_diagonal(const keel_builder *builder, int diagonal)
 {
     return keel_advance(builder->tiled->scalar, builder->spread, diagonal * KEEL_TILE);
 }
 
-/* The values that a tile stores for an offset above the main diagonal, or NULL. */
-static void *upper_values(const keel_tile *tile, int32_t offset)
+/* The values that a tile stores for an offset, or NULL. */
+static const void *stored_diagonal(const keel_tiled *tiled, const keel_tile *tile, int32_t offset)
 {
-    for (int k = tile->diagonal_count - 1; k >= 0 && tile->diagonals[k].offset >= offset; k--)
-        if (tile->diagonals[k].offset == offset)
-            return tile->diagonals[k].values;
+    for (int k = tile->diagonal_count - 1; k >= 0 && keel_tile_offsets(tile)[k] >= offset; k--)
+        if (keel_tile_offsets(tile)[k] == offset)
+            return keel_advance(tiled->scalar, tile->diagonal_values, k * KEEL_TILE);
     return NULL;
 }
 
-/* Where a lower diagonal's values would be if the matrix were symmetric: they end in one tile's
- * upper diagonal, and begin in what is stored in front of that. */
-static void *mirror_image(const keel_builder *builder, int32_t offset)
+/* Where a lower diagonal's values would be if the matrix were symmetric. */
+static keel_mirror find_mirror(const keel_builder *builder, int32_t offset)
 {
-    const keel_index first = builder->first_row + offset;
-    const keel_index tile = (first + KEEL_TILE - 1) / KEEL_TILE;
-    void *values = upper_values(&builder->tiled->tiles[tile], -offset);
-    return values ? keel_advance(builder->tiled->scalar, values, first - tile * KEEL_TILE) : NULL;
+    const keel_tile *later = builder->tile - -offset / KEEL_TILE;
+    keel_mirror mirror = {NULL, stored_diagonal(builder->tiled, later, -offset), offset};
+    mirror.earlier = keel_mirror_split(&mirror) > 0
+                         ? stored_diagonal(builder->tiled, later - 1, -offset)
+                         : mirror.later;
+    return mirror;
 }
 
-/* Places an upper diagonal right after the last one of its offset. Pieces grow as a run goes on,
- * and each begins with room for a copy of the tile before. */
-static void continue_run(keel_builder *builder, keel_diagonal *diagonal)
+/* Compares bits, since padding differs from a stored zero only in its sign. */
+static bool reflects(const keel_builder *builder, keel_mirror mirror, int diagonal)
 {
-    uint32_t slot = hash(diagonal->offset, KEEL_DIAGONAL_RUNS);
-    for (int tries = 0;
-         tries < 4 && builder->runs[slot].next && builder->runs[slot].offset != diagonal->offset;
-         tries++)
-        slot = (slot + 1) % KEEL_DIAGONAL_RUNS;
-    keel_diagonal_run *run = &builder->runs[slot];
-    if (run->offset != diagonal->offset)
-        *run = (keel_diagonal_run){.offset = diagonal->offset, .length = 1};
-    if (run->room == 0) {
-        const keel_index tiles_left = builder->tiled->tile_count - builder->first_row / KEEL_TILE;
-        const int length = (int)keel_min(keel_min(2 * run->length, LONGEST_PIECE), tiles_left);
-        /* One slice more, or long pieces would put all offsets into the same cache sets. */
-        char *piece = keel_take_values(builder, (length + 1) * KEEL_TILE + KEEL_SLICE);
-        if (!piece)
-            return;
-        keel_pad(builder->tiled->scalar, piece, KEEL_TILE);
-        *run = (keel_diagonal_run){piece + diagonal_bytes(builder), run->offset, length, length};
-        diagonal->leads = true;
+    const size_t size = keel_scalar_bytes(builder->tiled->scalar);
+    const size_t head = (size_t)keel_mirror_split(&mirror) * size, tail = KEEL_TILE * size - head;
+    const char *values = spread_diagonal(builder, diagonal);
+    return mirror.earlier && mirror.later &&
+           !memcmp(values, (const char *)mirror.earlier + tail, head) &&
+           !memcmp(values + head, mirror.later, tail);
+}
+
+/* Copies the spread diagonals that the tile stores. */
+static void store_values(const keel_builder *builder, const int32_t *offsets)
+{
+    const keel_tile *tile = builder->tile;
+    const size_t bytes = KEEL_TILE * keel_scalar_bytes(builder->tiled->scalar);
+    for (int stored = 0, k = 0; stored < tile->diagonal_count; stored++) {
+        while (offsets[k] != keel_tile_offsets(tile)[stored])
+            k++;
+        memcpy((char *)tile->diagonal_values + stored * bytes, spread_diagonal(builder, k), bytes);
     }
-    diagonal->values = run->next;
-    run->next += diagonal_bytes(builder);
-    run->room--;
-}
-
-static bool holds_spread_values(const keel_builder *builder, int diagonal, const void *values)
-{
-    return values && !memcmp(values, spread_diagonal(builder, diagonal), diagonal_bytes(builder));
-}
-
-static void store_diagonal(keel_builder *builder, int number)
-{
-    const keel_diagonal *diagonal = &builder->tile->diagonals[number];
-    const size_t bytes = diagonal_bytes(builder);
-    memcpy(diagonal->values, spread_diagonal(builder, number), bytes);
-    if (!diagonal->leads || builder->first_row == 0)
-        return;
-    const void *previous = upper_values(builder->tile - 1, diagonal->offset);
-    if (previous)
-        memcpy((char *)diagonal->values - bytes, previous, bytes);
-}
-
-static void place_diagonal(keel_builder *builder, int number, keel_gindex entries)
-{
-    keel_diagonal *diagonal = &builder->tile->diagonals[number];
-    keel_storage_counts *counts = &builder->tiled->counts;
-    keel_reach(builder, builder->first_row + diagonal->offset,
-               builder->first_row + diagonal->offset + KEEL_TILE);
-    counts->diagonals += entries;
-    if (builder->forms.mirrors && diagonal->offset < 0) {
-        diagonal->values = mirror_image(builder, diagonal->offset);
-        diagonal->mirrored = holds_spread_values(builder, number, diagonal->values);
-        if (diagonal->mirrored) {
-            counts->mirrored += entries;
-            return;
-        }
-    }
-    if (builder->forms.mirrors && diagonal->offset > 0)
-        continue_run(builder, diagonal);
-    else
-        diagonal->values = keel_take_values(builder, KEEL_TILE);
-    counts->bytes += (keel_gindex)diagonal_bytes(builder);
-    if (diagonal->values)
-        store_diagonal(builder, number);
 }
 
 static int rows_with(const tally *seen, int32_t offset)
 {
-    uint32_t slot = hash(offset, TALLY_SLOTS);
+    uint32_t slot = hash(offset);
     while (seen->offsets[seen->table[slot]] != offset)
         slot = (slot + 1) % TALLY_SLOTS;
     return seen->rows[seen->table[slot]];
 }
 
+typedef struct {
+    keel_mirror mirrors[KEEL_MOST_DIAGONALS];
+    int32_t stored[KEEL_MOST_DIAGONALS];
+    int mirror_count, stored_count;
+} sorting;
+
+/* The nearest mirrors read this very tile, so meanwhile it poses as holding all that was spread. */
+static void sort_diagonals(keel_builder *builder, const tally *seen, int32_t *offsets, int count,
+                           sorting *sorted)
+{
+    keel_tile *tile = builder->tile;
+    tile->mirrors = (keel_mirror *)offsets;
+    tile->diagonal_values = builder->spread;
+    tile->diagonal_count = (uint8_t)count;
+    sorted->mirror_count = sorted->stored_count = 0;
+    for (int k = 0; k < count; k++) {
+        const int entries = rows_with(seen, offsets[k]);
+        builder->tiled->counts.diagonals += entries;
+        if (builder->forms.mirrors && offsets[k] < 0 &&
+            reflects(builder, find_mirror(builder, offsets[k]), k)) {
+            sorted->mirrors[sorted->mirror_count++].offset = offsets[k];
+            builder->tiled->counts.mirrored += entries;
+        } else {
+            sorted->stored[sorted->stored_count++] = offsets[k];
+        }
+    }
+}
+
+static void store_diagonals(keel_builder *builder, const int32_t *offsets, const sorting *sorted)
+{
+    keel_tile *tile = builder->tile;
+    const size_t offset_bytes = (size_t)sorted->stored_count * sizeof *offsets;
+    tile->mirror_count = (uint8_t)sorted->mirror_count;
+    tile->diagonal_count = (uint8_t)sorted->stored_count;
+    tile->mirrors =
+        keel_take_indices(builder, tile->mirror_count * sizeof(keel_mirror) + offset_bytes);
+    tile->diagonal_values = keel_take_values(builder, tile->diagonal_count * KEEL_TILE);
+    if (builder->out_of_memory)
+        return;
+    memcpy(keel_tile_offsets(tile), sorted->stored, offset_bytes);
+    store_values(builder, offsets);
+    for (int k = 0; k < tile->mirror_count; k++)
+        tile->mirrors[k] = find_mirror(builder, sorted->mirrors[k].offset);
+}
+
 void keel_take_diagonals(keel_builder *builder)
 {
     tally seen;
-    int32_t offsets[KEEL_MOST_DIAGONALS];
+    _Alignas(keel_mirror) int32_t offsets[KEEL_MOST_DIAGONALS];
     const int count = tally_offsets(builder, &seen) ? choose_offsets(builder, &seen, offsets) : 0;
     if (count == 0)
         return;
-    keel_tile *tile = builder->tile;
-    tile->diagonals = keel_take_indices(builder, (size_t)count * sizeof(keel_diagonal));
-    if (!tile->diagonals)
-        return;
-    tile->diagonal_count = (uint8_t)count;
-    for (int k = 0; k < count; k++)
-        tile->diagonals[k].offset = offsets[k];
+    sorting sorted;
     spread_tile(builder, offsets, count);
-    /* Upper diagonals first: the nearest lower ones mirror this very tile. */
-    for (int k = count - 1; k >= 0; k--)
-        place_diagonal(builder, k, rows_with(&seen, offsets[k]));
+    sort_diagonals(builder, &seen, offsets, count, &sorted);
+    store_diagonals(builder, offsets, &sorted);
+    keel_reach(builder, builder->first_row + offsets[0],
+               builder->first_row + offsets[count - 1] + KEEL_TILE);
+}
+
+/* Merges the offsets of a tile's mirrors and stored diagonals. */
+static void list_offsets(const keel_tile *tile, int32_t *offsets)
+{
+    const int32_t *stored = keel_tile_offsets(tile);
+    for (int m = 0, s = 0; m < tile->mirror_count || s < tile->diagonal_count; offsets++) {
+        const bool mirror_first = s == tile->diagonal_count ||
+                                  (m < tile->mirror_count && tile->mirrors[m].offset < stored[s]);
+        *offsets = mirror_first ? tile->mirrors[m++].offset : stored[s++];
+    }
 }
 
 bool keel_refresh_diagonals(keel_builder *builder)
 {
     const keel_tile *tile = builder->tile;
-    if (tile->diagonal_count == 0)
+    if (!tile->mirrors)
         return true;
-    int32_t offsets[KEEL_MOST_DIAGONALS];
-    for (int k = 0; k < tile->diagonal_count; k++)
-        offsets[k] = tile->diagonals[k].offset;
-    spread_tile(builder, offsets, tile->diagonal_count);
-    for (int k = tile->diagonal_count - 1; k >= 0; k--) {
-        if (!tile->diagonals[k].mirrored)
-            store_diagonal(builder, k);
-        else if (!holds_spread_values(builder, k, tile->diagonals[k].values))
+    const int count = tile->mirror_count + tile->diagonal_count;
+    int32_t offsets[KEEL_MOST_DIAGONALS] = {0};
+    list_offsets(tile, offsets);
+    spread_tile(builder, offsets, count);
+    store_values(builder, offsets);
+    for (int k = 0, m = 0; m < tile->mirror_count; k++)
+        if (offsets[k] == tile->mirrors[m].offset && !reflects(builder, tile->mirrors[m++], k))
             return false;
-    }
     return true;
 }
 
 void keel_visit_diagonals(const keel_visit *visit, keel_index tile)
 {
     const keel_tile *held = &visit->tiled->tiles[tile];
-    const keel_index first = tile * KEEL_TILE;
-    for (int k = 0; k < held->diagonal_count; k++)
-        for (int row = 0; row < KEEL_TILE; row++)
-            keel_visit_value(visit, first + row, first + row + held->diagonals[k].offset,
-                             held->diagonals[k].values, row);
+    for (int row = 0; held->mirrors && row < KEEL_TILE; row++) {
+        const keel_index at = tile * KEEL_TILE + row;
+        for (const keel_mirror *mirror = held->mirrors; mirror < held->mirrors + held->mirror_count;
+             mirror++) {
+            const int split = keel_mirror_split(mirror);
+            keel_visit_value(visit, at, at + mirror->offset,
+                             row < split ? mirror->earlier : mirror->later,
+                             (row + KEEL_TILE - split) % KEEL_TILE);
+        }
+        for (int k = 0; k < held->diagonal_count; k++)
+            keel_visit_value(visit, at, at + keel_tile_offsets(held)[k], held->diagonal_values,
+                             k * KEEL_TILE + row);
+    }
 }

@@ -2,26 +2,57 @@
 #ifndef KEEL_SPARSE_MULTIPLY_H
 #define KEEL_SPARSE_MULTIPLY_H
 
-#include "base/numbers.h"
-#include "cpu/lanes.h"
-#include "sparse/tiled.h"
+#include "sparse/multiply_blocks.h"
 
 /* Lanes across a slice, and across the diagonal kernel's strip of rows. */
 enum { PARTS = KEEL_SLICE / LANES, ACROSS = 8 };
 
-/* Sets y, or with `add` adds to it. */
-KERNEL void multiply_diagonals(const keel_tile *tile, const scalar *x, scalar *y, bool add)
+/* Bytes that a prefetch runs ahead: the hardware's own falls behind while a kernel computes. */
+enum { VALUES_AHEAD = 4096, INDICES_AHEAD = 1024 };
+
+KERNEL void add_diagonal(lane *sums, const scalar *values, const scalar *x, bool streams)
 {
-    const keel_diagonal *end = tile->diagonals + tile->diagonal_count;
+    if (streams)
+        prefetch(values, ACROSS * LANES, VALUES_AHEAD);
+    EACH_LANE (k, ACROSS)
+        sums[k] = multiply_add(load(values + k * LANES), load(x + k * LANES), sums[k]);
+}
+
+KERNEL void add_mirror(lane *sums, const keel_mirror *mirror, int row, const scalar *x)
+{
+    const int split = keel_mirror_split(mirror) - row, crossing = split & -LANES;
+    const scalar *head = (const scalar *)mirror->earlier + (KEEL_TILE - split);
+    const scalar *tail = (const scalar *)mirror->later - split;
+    const lane joined = join(load(head + crossing), load(tail + crossing), split - crossing);
+    EACH_LANE (k, ACROSS) {
+        const scalar *values = (k * LANES < crossing ? head : tail) + k * LANES;
+        values = k * LANES == crossing ? (const scalar *)&joined : values;
+        sums[k] = multiply_add(load(values), load(x + k * LANES), sums[k]);
+    }
+}
+
+/* Sets y, or with `add` adds to it. Stored diagonals, which come from memory, take turns with
+ * mirrors, which come from cache; of a far one, the next tile's part is fetched meanwhile. */
+KERNEL void multiply_diagonals(const keel_tile *tile, const scalar *x, scalar *y, bool add,
+                               bool streams)
+{
+    const int stored = tile->diagonal_count, mirrors = tile->mirror_count;
+    const int32_t *offsets = keel_tile_offsets(tile);
     for (int row = 0; row < KEEL_TILE; row += ACROSS * LANES) {
         lane sums[ACROSS];
         EACH_LANE (k, ACROSS)
             sums[k] = add ? load(y + row + k * LANES) : (lane){0};
-        for (const keel_diagonal *diagonal = tile->diagonals; diagonal < end; diagonal++) {
-            const scalar *values = (const scalar *)diagonal->values + row;
-            const scalar *from = x + (diagonal->offset + row);
-            EACH_LANE (k, ACROSS)
-                sums[k] = multiply_add(load(values + k * LANES), load(from + k * LANES), sums[k]);
+        for (int k = 0; k < stored || k < mirrors; k++) {
+            if (k < stored)
+                add_diagonal(sums, (const scalar *)tile->diagonal_values + k * KEEL_TILE + row,
+                             opaque(x + (offsets[k] + row)), streams);
+            if (k >= mirrors)
+                continue;
+            const keel_mirror *mirror = &tile->mirrors[k];
+            if (streams && mirror->offset < -16 * KEEL_TILE)
+                prefetch((const scalar *)mirror->later + row, ACROSS * LANES,
+                         stored * KEEL_TILE * SCALAR_BYTES);
+            add_mirror(sums, mirror, row, opaque(x + (mirror->offset + row)));
         }
         EACH_LANE (k, ACROSS)
             store(y + row + k * LANES, sums[k]);
@@ -35,12 +66,16 @@ KERNEL void add_window(lane *sums, const scalar *values, const scalar *x, const 
                                pick(x + window->first, window->places >> 4 * LANES * k), sums[k]);
 }
 
-/* A window takes less time than a multiply-add's latency, so two chains alternate. */
-KERNEL void sum_windows(const keel_slice *slice, const scalar *values, const scalar *x, lane *sums)
+/* The sums of a slice's lanes. These two return the next slice. A window takes less time than a
+ * multiply-add's latency, so two chains alternate. */
+KERNEL const keel_slice *sum_windows(const keel_slice *slice, const scalar *values, const scalar *x,
+                                     lane *sums, const bool streams)
 {
     const keel_window *window = (const keel_window *)(slice + 1), *end = window + slice->steps;
     lane others[PARTS] = {{0}};
     for (; end - window >= 2; window += 2, values += 2 * KEEL_SLICE) {
+        if (streams)
+            prefetch(values, 2 * KEEL_SLICE, VALUES_AHEAD);
         add_window(sums, values, x, window);
         add_window(others, values + KEEL_SLICE, x, window + 1);
     }
@@ -48,22 +83,27 @@ KERNEL void sum_windows(const keel_slice *slice, const scalar *values, const sca
         add_window(sums, values, x, window);
     EACH_LANE (k, PARTS)
         sums[k] += others[k];
+    return (const keel_slice *)end;
 }
 
-KERNEL void sum_gathered(const keel_slice *slice, const scalar *values, const scalar *x, lane *sums,
-                         bool near)
+KERNEL const keel_slice *sum_gathered(const keel_slice *slice, const scalar *values,
+                                      const scalar *x, lane *sums, const bool streams,
+                                      const int index_bytes)
 {
-    const uint16_t *short_columns = (const uint16_t *)(slice + 1);
-    const uint32_t *long_columns = (const uint32_t *)(slice + 1);
-    const ptrdiff_t count = (ptrdiff_t)slice->steps * KEEL_SLICE;
-    x += slice->base;
-    for (ptrdiff_t at = 0; at < count; at += KEEL_SLICE)
-        EACH_LANE (k, PARTS) {
-            const ptrdiff_t first = at + k * LANES;
-            const lane gathered =
-                near ? GATHER(x, short_columns + first) : GATHER(x, long_columns + first);
-            sums[k] = multiply_add(load(values + first), gathered, sums[k]);
+    const char *columns = (const char *)(slice + 1);
+    const scalar *end = values + (ptrdiff_t)slice->steps * KEEL_SLICE;
+    x = opaque(x + slice->base);
+    for (; values < end; values += KEEL_SLICE, columns += KEEL_SLICE * index_bytes) {
+        if (streams) {
+            prefetch(values, KEEL_SLICE, VALUES_AHEAD);
+            __builtin_prefetch(columns + INDICES_AHEAD);
         }
+        EACH_LANE (k, PARTS)
+            sums[k] =
+                multiply_add(load(values + k * LANES),
+                             gather(x, columns + k * LANES * index_bytes, index_bytes), sums[k]);
+    }
+    return (const keel_slice *)columns;
 }
 
 /* Returns where the next slice's results go. */
@@ -81,128 +121,50 @@ KERNEL scalar *store_slice(const keel_slice *slice, lane *sums, scalar *results)
     return results + 1;
 }
 
-KERNEL void multiply_slices(const keel_tile *tile, const scalar *x, scalar *y)
+KERNEL void sum_slices(const keel_tile *tile, const scalar *x, scalar *results, const bool streams)
 {
-    _Alignas(64) scalar slots[KEEL_SLOTS];
-    scalar *results = tile->slots ? slots + KEEL_SLICE : y;
     const keel_slice *slice = tile->slices;
     const scalar *values = tile->slice_values;
     for (int left = tile->slice_count; left > 0; left--) {
         lane sums[PARTS] = {{0}};
-        if (slice->kind == KEEL_NEAR)
-            sum_gathered(slice, values, x, sums, true);
-        else if (slice->kind == KEEL_WINDOWS)
-            sum_windows(slice, values, x, sums);
-        else
-            sum_gathered(slice, values, x, sums, false);
-        results = store_slice(slice, sums, results);
+        const keel_slice *next =
+            slice->kind == KEEL_NEAR      ? sum_gathered(slice, values, x, sums, streams, 2)
+            : slice->kind == KEEL_WINDOWS ? sum_windows(slice, values, x, sums, streams)
+                                          : sum_gathered(slice, values, x, sums, streams, 4);
         values += (ptrdiff_t)slice->steps * KEEL_SLICE;
-        slice = keel_next_slice(slice);
+        results = store_slice(slice, sums, results);
+        slice = next;
     }
-    if (!tile->slots)
-        return;
-    slots[0] = 0;
+}
+
+/* Apart from its caller, whose variables would take the registers that a gather needs. */
+static __attribute__((noinline)) void multiply_slices(const keel_tile *tile, const scalar *x,
+                                                      scalar *y, bool streams)
+{
+    _Alignas(64) scalar slots[KEEL_SLOTS];
     const uint8_t *order = tile->slots;
-    for (int row = 0; row < KEEL_TILE; row += LANES)
-        store(y + row, GATHER(slots, order + row));
+    if (streams)
+        sum_slices(tile, x, order ? slots + KEEL_SLICE : y, true);
+    else
+        sum_slices(tile, x, order ? slots + KEEL_SLICE : y, false);
+    slots[0] = 0;
+    for (int row = 0; order && row < KEEL_TILE; row += LANES)
+        store(y + row, gather(slots, order + row, 1));
 }
 
-enum { MOST_SHORT = (KEEL_LARGEST_BLOCK + SHORT_LANES - 1) / SHORT_LANES };
-
-/* Lanes beyond a block's column hold whatever follows it, and their results are dropped. */
-KERNEL short_lane load_short(const scalar *from)
-{
-    short_lane value;
-    memcpy(&value, from, sizeof value);
-    return value;
-}
-
-KERNEL short_lane load_short_exactly(const scalar *from, int count)
-{
-    if (count >= SHORT_LANES)
-        return load_short(from);
-    short_lane value = {0};
-    EACH_LANE (k, count)
-        value[k] = from[k];
-    return value;
-}
-
-/* One chain for each column of the blocks. An own block's columns are scaled by x and summed; a
- * mirrored block's are its rows, so each is multiplied with x and summed across. */
-KERNEL void multiply_block_row(const keel_blocks *blocks, const keel_block_row *row,
-                               const scalar *x, scalar *y, const int size)
-{
-    const int parts = (size + SHORT_LANES - 1) / SHORT_LANES;
-    const scalar *values = blocks->values;
-    short_lane own[KEEL_LARGEST_BLOCK][MOST_SHORT] = {{{0}}};
-    short_lane mirrored[KEEL_LARGEST_BLOCK][MOST_SHORT] = {{{0}}};
-    for (size_t at = row[0].mirrored; at < row[1].mirrored; at++) {
-        const scalar *block = values + (size_t)blocks->mirrored[at].partner * size * size;
-        const scalar *from = x + blocks->mirrored[at].column;
-        EACH_LANE (part, parts) {
-            const int first = part * SHORT_LANES;
-            const short_lane factors = load_short_exactly(from + first, size - first);
-            EACH_LANE (k, size)
-                mirrored[k][part] = short_multiply_add(load_short(block + k * size + first),
-                                                       factors, mirrored[k][part]);
-        }
-    }
-    for (size_t at = row[0].own; at < row[1].own; at++) {
-        const scalar *block = values + at * size * size, *from = x + blocks->columns[at];
-        EACH_LANE (k, size)
-            EACH_LANE (part, parts)
-                own[k][part] = short_multiply_add(load_short(block + k * size + part * SHORT_LANES),
-                                                  from[k] - (short_lane){0}, own[k][part]);
-    }
-    EACH_LANE (k, size - 1)
-        EACH_LANE (part, parts)
-            own[0][part] += own[k + 1][part];
-    EACH_LANE (k, size) {
-        scalar sum = own[0][k / SHORT_LANES][k % SHORT_LANES];
-        EACH_LANE (across, size)
-            sum += mirrored[k][across / SHORT_LANES][across % SHORT_LANES];
-        y[k] = sum;
-    }
-}
-
-KERNEL void multiply_sized_blocks(const keel_tiled *tiled, keel_index tile, const scalar *x,
-                                  scalar *y, const int size)
-{
-    scalar results[KEEL_TILE + 2 * KEEL_LARGEST_BLOCK];
-    const keel_index first = tile * KEEL_TILE, lead = first % size;
-    const keel_gindex rows = keel_min(KEEL_TILE, tiled->rows - first);
-    const keel_block_row *row = &tiled->blocks.rows[first / size];
-    for (int done = 0; done < lead + rows; done += size)
-        multiply_block_row(&tiled->blocks, row++, x, results + done, size);
-    memcpy(y, results + lead, KEEL_TILE * sizeof *y);
-}
-
-static __attribute__((noinline)) void multiply_blocks(const keel_tiled *tiled, keel_index tile,
-                                                      const scalar *x, scalar *y)
-{
-    /* clang-format off */
-    switch (tiled->blocks.size) {
-    case 2: multiply_sized_blocks(tiled, tile, x, y, 2); break;
-    case 3: multiply_sized_blocks(tiled, tile, x, y, 3); break;
-    case 4: multiply_sized_blocks(tiled, tile, x, y, 4); break;
-    case 5: multiply_sized_blocks(tiled, tile, x, y, 5); break;
-    default: multiply_sized_blocks(tiled, tile, x, y, KEEL_LARGEST_BLOCK); break;
-    }
-    /* clang-format on */
-}
-
-/* Sets the tile's 64 scalars of y. */
-KERNEL void multiply_tile(const keel_tiled *tiled, keel_index number, const scalar *x, scalar *y)
+/* Sets the tile's 64 scalars of y. Blocks need the thread's scratch, and their tiles in order. */
+KERNEL void multiply_tile(const keel_tiled *tiled, keel_index number, const scalar *x, scalar *y,
+                          scalar *scratch)
 {
     const keel_tile *tile = &tiled->tiles[number];
     if (tile->blocked) {
-        multiply_blocks(tiled, number, x, y);
+        multiply_blocks(tiled, number, x, y, scratch);
         return;
     }
     if (tile->slice_count > 0)
-        multiply_slices(tile, x, y);
-    if (tile->slice_count == 0 || tile->diagonal_count > 0)
-        multiply_diagonals(tile, x + number * KEEL_TILE, y, tile->slice_count > 0);
+        multiply_slices(tile, x, y, tiled->streams);
+    if (tile->slice_count == 0 || tile->mirrors)
+        multiply_diagonals(tile, x + number * KEEL_TILE, y, tile->slice_count > 0, tiled->streams);
 }
 
 #endif

@@ -262,7 +262,6 @@ static void store(keel_builder *builder, layout *cut, bool in_order)
     tile->slots = in_order ? NULL : keel_take_indices(builder, KEEL_TILE);
     if (builder->out_of_memory)
         return;
-    builder->tiled->counts.bytes += steps * KEEL_SLICE * (int)keel_scalar_bytes(scalar);
     tile->slice_count = (uint8_t)cut->slice_count;
     if (tile->slots)
         write_slots(cut, tile->slots);

@@ -39,45 +39,49 @@ bool keel_source_seems_symmetric(const keel_sparse_source *source)
     return votes > 0;
 }
 
-/* How many blocks a block row touches, at least: those of its widest row. */
-static keel_gindex blocks_touched(const keel_sparse_source *source, keel_index first, int size,
-                                  keel_gindex *entries)
+/* The blocks of one block row, found by merging its rows. */
+static keel_gindex count_blocks(const keel_sparse_source *source, keel_index first, int size,
+                                keel_gindex *entries)
 {
-    keel_gindex most = 0;
-    for (keel_index at = first; at < first + size; at++) {
-        const keel_sparse_row row = keel_source_row(source, at);
-        keel_gindex blocks = 0, block_end = 0;
-        for (keel_index k = 0; k < row.length; k++) {
-            const keel_index column = row.indices[k] - source->first_column;
-            if (column >= block_end) {
-                block_end = column - column % size + size;
-                blocks++;
-            }
-        }
-        *entries += row.length;
-        most = keel_max(most, blocks);
+    keel_sparse_row rows[KEEL_LARGEST_BLOCK];
+    for (int k = 0; k < size; k++) {
+        rows[k] = keel_source_row(source, first + k);
+        *entries += rows[k].length;
     }
-    return most;
+    for (keel_gindex blocks = 0;; blocks++) {
+        const keel_index block = keel_next_block(source, rows, size);
+        if (block < 0)
+            return blocks;
+        for (keel_sparse_row *row = rows; row < rows + size; row++)
+            for (; row->length > 0 && *row->indices - source->first_column < (block + 1) * size;
+                 row->length--)
+                row->indices++;
+    }
 }
 
-static bool blocks_are_full(const keel_sparse_source *source, int size)
+/* Stops early where the fill is far below what is of interest. */
+static double sample_fill(const keel_sparse_source *source, int size, double of_interest)
 {
     keel_gindex entries = 0, room = 0;
-    for (int number = 0; number < SAMPLES; number++) {
+    for (int number = 0; number < SAMPLES / 2; number++) {
         const keel_index first = sample(number, source->rows / size) * size;
-        room += blocks_touched(source, first, size, &entries) * size * size;
-        if (number >= 2 && 10 * entries < 7 * room)
-            return false;
+        room += count_blocks(source, first, size, &entries) * size * size;
+        if (number > 0 && (double)entries < 0.75 * of_interest * (double)room)
+            break;
     }
-    return entries > 0 && 10 * entries >= 9 * room;
+    return room > 0 ? (double)entries / (double)room : 0;
 }
 
-int keel_source_block_size(const keel_sparse_source *source)
+keel_blocking keel_source_blocking(const keel_sparse_source *source, double least_yield)
 {
-    if (source->rows == 0 || source->rows != source->columns)
-        return 1;
-    int size = KEEL_LARGEST_BLOCK;
-    while (size > 1 && (source->rows % size != 0 || !blocks_are_full(source, size)))
-        size--;
-    return size;
+    keel_blocking best = {1, least_yield};
+    for (int size = KEEL_LARGEST_BLOCK; size > 1 && source->rows == source->columns; size--) {
+        const double full = keel_block_yield(size);
+        if (source->rows == 0 || source->rows % size != 0 || full <= best.yield)
+            continue;
+        const double yield = full * sample_fill(source, size, best.yield / full);
+        if (yield > best.yield)
+            best = (keel_blocking){size, yield};
+    }
+    return best;
 }

@@ -35,11 +35,35 @@ static inline keel_sparse_row keel_source_row(const keel_sparse_source *source, 
 /* The value in one of the source's columns, or 0. */
 double keel_source_entry(const keel_sparse_source *source, keel_index row, keel_index column);
 
-/* These two look at a sample of the rows: they steer the storage, never the result. */
+/* Looks at a sample of the rows, as the next function does: they steer storage, never results. */
 bool keel_source_seems_symmetric(const keel_sparse_source *source);
-int keel_source_block_size(const keel_sparse_source *source); /* 1 where there are no blocks */
 
 enum { KEEL_LARGEST_BLOCK = 6 };
+
+/* The share of the work on a full block that goes to its entries; an index costs about four. */
+static inline double keel_block_yield(int size)
+{
+    return size * size / (size * size + 4.0);
+}
+
+typedef struct {
+    int size;
+    double yield; /* allowing for padding */
+} keel_blocking;
+
+/* The size of square block with the best yield, or 1 if none exceeds `least_yield`. */
+keel_blocking keel_source_blocking(const keel_sparse_source *source, double least_yield);
+
+/* The lowest block column in which one of `size` rows begins, or -1 if all are empty. */
+static inline keel_index keel_next_block(const keel_sparse_source *source,
+                                         const keel_sparse_row *rows, int size)
+{
+    int32_t lowest = INT32_MAX;
+    for (int k = 0; k < size; k++)
+        if (rows[k].length > 0 && rows[k].indices[0] < lowest)
+            lowest = rows[k].indices[0];
+    return lowest == INT32_MAX ? -1 : (lowest - source->first_column) / size;
+}
 
 /* Entries by the kind of storage that holds them. */
 typedef struct {

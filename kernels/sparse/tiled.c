@@ -10,6 +10,7 @@ void *keel_take_values(keel_builder *builder, keel_gindex count)
     void *values =
         keel_arena_take(&builder->tiled->values, (size_t)count * size, KEEL_SLICE * size);
     builder->out_of_memory |= !values;
+    builder->tiled->counts.bytes += count * (keel_gindex)size;
     return values;
 }
 
@@ -34,7 +35,7 @@ static keel_gindex most_entries_around_a_tile(const keel_sparse_source *source)
 
 static void open_builder(keel_builder *builder, keel_tiled *tiled, const keel_sparse_source *source)
 {
-    const keel_gindex room = 2 * most_entries_around_a_tile(source) + KEEL_TILE;
+    const keel_gindex room = 3 * most_entries_around_a_tile(source) + KEEL_TILE;
     *builder = (keel_builder){.tiled = tiled, .source = source};
     /* Not zeroed: most of the room is never touched. */
     builder->spare_indices = malloc((size_t)room * sizeof(int32_t));
@@ -96,11 +97,12 @@ static size_t arena_block_bytes(keel_gindex expected)
 }
 
 keel_status keel_tiled_build(keel_tiled *tiled, const keel_sparse_source *source,
-                             keel_scalar scalar, keel_forms forms)
+                             keel_scalar scalar, keel_forms forms, const keel_index *restarts)
 {
     const keel_gindex entries = source->starts[source->rows];
     *tiled = (keel_tiled){
         .scalar = scalar,
+        .streams = forms.streams,
         .rows = source->rows,
         .columns = source->columns,
         .tile_count = (keel_index)keel_divide_up(source->rows, KEEL_TILE),
@@ -118,10 +120,13 @@ keel_status keel_tiled_build(keel_tiled *tiled, const keel_sparse_source *source
     if (forms.blocks)
         keel_prepare_blocks(&builder);
     for (keel_index tile = 0; tile < tiled->tile_count && !builder.out_of_memory; tile++) {
+        for (; *restarts == tile; restarts++)
+            builder.restart_row = tile * KEEL_TILE;
         build_tile(&builder, tile);
         if (source->expendable)
             discard_before(source, tile);
     }
+    tiled->blocks.shared = builder.shared_blocks;
     return close_builder(&builder);
 }
 
@@ -140,22 +145,24 @@ keel_status keel_tiled_refresh(keel_tiled *tiled, const keel_sparse_source *sour
         counts->diagonals + counts->blocks + counts->windows + counts->slices + counts->long_rows;
     keel_builder builder;
     open_builder(&builder, tiled, source);
-    *fits = !builder.out_of_memory;
-    for (keel_index tile = 0; tile < tiled->tile_count && *fits; tile++) {
-        *fits = refresh_tile(&builder, tile);
+    if (tiled->blocks.pending_rows > 0) {
+        builder.block_cursors = KEEL_NEW(uint32_t, tiled->rows / tiled->blocks.size);
+        builder.out_of_memory |= !builder.block_cursors;
     }
+    *fits = !builder.out_of_memory;
+    for (keel_index tile = 0; tile < tiled->tile_count && *fits; tile++)
+        *fits = refresh_tile(&builder, tile);
     for (keel_index row = 0; row < source->rows; row++)
         unmatched -= keel_source_row(source, row).length;
-    *fits &= unmatched == 0;
+    *fits &= unmatched == 0 && builder.shared_blocks == tiled->blocks.shared;
     return close_builder(&builder);
 }
 
 void keel_tiled_visit(const keel_tiled *tiled, keel_entry_visitor *visit, void *data)
 {
     const keel_visit each = {tiled, visit, data};
+    keel_visit_blocks(&each);
     for (keel_index tile = 0; tile < tiled->tile_count; tile++) {
-        if (tiled->tiles[tile].blocked)
-            keel_visit_blocks(&each, tile);
         keel_visit_diagonals(&each, tile);
         keel_visit_slices(&each, tile);
     }
@@ -164,10 +171,9 @@ void keel_tiled_visit(const keel_tiled *tiled, keel_entry_visitor *visit, void *
 void keel_tiled_destroy(keel_tiled *tiled)
 {
     keel_free(tiled->tiles);
-    keel_free(tiled->blocks.rows);
+    keel_free(tiled->blocks.starts);
     keel_free(tiled->blocks.columns);
     keel_free(tiled->blocks.values);
-    keel_free(tiled->blocks.mirrored);
     keel_arena_free(&tiled->values);
     keel_arena_free(&tiled->indices);
     *tiled = (keel_tiled){0};

@@ -16,13 +16,18 @@ enum {
     KEEL_SLOTS = KEEL_TILE + 2 * KEEL_SLICE,
 };
 
-/* Row r of the tile has values[r] in column (the row's own number + offset). */
+/* On a diagonal, each row has its entry in column (its own number + offset). A mirror is one below
+ * the main diagonal that reads the values of the opposite one, which lie across two tiles. */
 typedef struct {
-    void *values;
+    const void *earlier, *later;
     int32_t offset;
-    bool mirrored; /* the values are those of the opposite diagonal, in earlier rows */
-    bool leads;    /* the 64 values in front are a copy of the previous tile's */
-} keel_diagonal;
+} keel_mirror;
+
+/* How many of a mirror's values end the earlier tile's; the others begin the later tile's. */
+static inline int keel_mirror_split(const keel_mirror *mirror)
+{
+    return (int)((uint32_t)-mirror->offset % KEEL_TILE);
+}
 
 typedef enum { KEEL_WINDOWS, KEEL_NEAR, KEEL_FAR } keel_slice_kind;
 
@@ -42,39 +47,41 @@ typedef struct {
 } keel_window;
 
 typedef struct {
-    keel_diagonal *diagonals; /* by ascending offset */
+    keel_mirror
+        *mirrors; /* by ascending offset, and followed by the diagonals' ascending offsets */
+    void *diagonal_values;
     keel_slice *slices;
     void *slice_values;
     /* Where each row's sum is among the slices' results, which begin at slot 8; slot 0 holds zero.
      * NULL if there are eight slices that take the rows in order. */
     uint8_t *slots;
     keel_index reach_begin, reach_end; /* the columns that a product reads */
-    uint8_t diagonal_count, slice_count;
+    uint8_t mirror_count, diagonal_count, slice_count;
     bool blocked; /* held by the matrix's blocks alone */
 } keel_tile;
 
-typedef struct {
-    uint32_t own, mirrored; /* where the row begins in each list */
-} keel_block_row;
+static inline int32_t *keel_tile_offsets(const keel_tile *tile)
+{
+    return (int32_t *)(tile->mirrors + tile->mirror_count);
+}
 
-/* A block below the diagonal that is the transpose of an own block above it. */
-typedef struct {
-    keel_index column;
-    uint32_t partner;
-} keel_mirrored_block;
-
-/* Square blocks, each stored by columns. A block's column is that of its first entry. */
+/* Square blocks, each stored by rows. A shared block lies above the diagonal and also serves,
+ * transposed, as the block opposite: a product adds that part to sums kept for the later row. */
 typedef struct {
     int size;
-    keel_block_row *rows; /* one more than there are */
-    keel_index *columns;
+    uint32_t *starts;  /* of each block row, and the end */
+    uint32_t *columns; /* 2 * the block column, + 1 if shared */
     void *values;
-    keel_mirrored_block *mirrored;
+    keel_gindex shared;
+    uint32_t pending_rows; /* a power of two above any shared block's distance, or 0 */
 } keel_blocks;
+
+enum { KEEL_PENDING_WIDTH = 8 }; /* room for one block row's sums */
 
 typedef struct {
     keel_scalar scalar;
     keel_index rows, columns, tile_count;
+    bool streams; /* from main memory, so that prefetching pays */
     keel_tile *tiles;
     keel_blocks blocks;
     keel_arena values, indices;
@@ -85,11 +92,13 @@ typedef struct {
 typedef struct {
     bool diagonals, blocks, windows, long_rows, mirrors;
     bool in_cache; /* products are bound by instructions, not by memory traffic */
+    bool streams;
 } keel_forms;
 
-/* After a failure the storage is still to be destroyed. */
+/* Tiles are multiplied in order, from each tile in `restarts` on: ascending, and ended by the
+ * number of tiles. After a failure the storage is still to be destroyed. */
 keel_status keel_tiled_build(keel_tiled *tiled, const keel_sparse_source *source,
-                             keel_scalar scalar, keel_forms forms);
+                             keel_scalar scalar, keel_forms forms, const keel_index *restarts);
 
 /* Takes new values. Where they do not fit, in pattern or in symmetry, the storage is spoilt. */
 keel_status keel_tiled_refresh(keel_tiled *tiled, const keel_sparse_source *source, bool *fits);

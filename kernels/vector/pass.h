@@ -1,9 +1,9 @@
 /* A pass: all the work of one sweep over the rows, as plain data that any backend can run.
  *
  * Each row has one accumulator, `a`, and runs the same steps on its own entries of the vectors.
- * A pass with no product has only `before`. One with a product runs `before`, then sets a = (A * operand)[row], then runs `after`.
- * A row's `before` may run long before its `after`: neither the accumulator nor a temporary
- * carries over, and `after` must not store to the operand. */
+ * A pass with no product has only `before`. One with a product runs `before`, then sets a = (A *
+ * operand)[row], then runs `after`. A row's `before` may run long before its `after`: neither the
+ * accumulator nor a temporary carries over, and `after` must not store to the operand. */
 #ifndef KEEL_VECTOR_PASS_H
 #define KEEL_VECTOR_PASS_H
 

@@ -2,12 +2,11 @@
 #ifndef KEEL_VECTOR_STAGE_H
 #define KEEL_VECTOR_STAGE_H
 
+#include "cpu/cpu.h"
 #include "cpu/lanes.h"
-#include "sparse/tiled.h"
-#include "vector/pass.h"
 
 /* A strip is the rows of eight registers: enough to hide the cost of choosing each step. */
-enum { REGISTERS = 8, STRIP = REGISTERS * LANES };
+enum { REGISTERS = 8, STRIP = REGISTERS * LANES, VECTORS_AHEAD = 1024 };
 
 typedef struct {
     void *const *vectors;
@@ -69,6 +68,7 @@ KERNEL void run_step(machine *state, keel_step step, keel_index row, lane *a, bo
     case KEEL_DOT:         v = VECTOR;             EACH b[k] = V;
                            add_products(&state->sums[step.slot], b, a); break;
     case KEEL_DOT_SELF:    add_products(&state->sums[step.slot], a, a); break;
+    case KEEL_PREFETCH:    prefetch(VECTOR, STRIP, VECTORS_AHEAD); break;
     default:               __builtin_unreachable();
     }
     /* clang-format on */
