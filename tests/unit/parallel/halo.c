@@ -70,7 +70,7 @@ static keel_gindex wanted_by(const trial *plan, int rank, keel_index k)
     case 1:
         return (start + k) % total;
     case 2:
-        return k * total / ghost_count(plan, rank);
+        return k * total / keel_max(ghost_count(plan, rank), 1);
     default:
         return (start + k % 20 * 2 + k / 20 * 50) % total;
     }

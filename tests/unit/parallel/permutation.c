@@ -113,7 +113,7 @@ static keel_rows generate(keel_context *context, model of)
     keel_rows_normalise(&rows);
     for (keel_index row = 0; row < own; row++)
         for (at = rows.starts[row]; at < rows.starts[row + 1]; at++)
-            rows.values[at] = value_at(rows.partition.first + row, rows.narrow[at]);
+            rows.values[at] = value_at(rows.partition.first + row, keel_rows_column(&rows, at));
     keel_free(order);
     keel_free(neighbours);
     return rows;
@@ -161,8 +161,8 @@ static void check_entries(const keel_rows *rows, const keel_gindex *origins)
     bool right = true;
     for (keel_index row = 0; row < rows->partition.count; row++)
         for (keel_gindex at = rows->starts[row]; at < rows->starts[row + 1]; at++) {
-            const keel_gindex column = rows->narrow[at];
-            right &= at == rows->starts[row] || rows->narrow[at - 1] < column;
+            const keel_gindex column = keel_rows_column(rows, at);
+            right &= at == rows->starts[row] || keel_rows_column(rows, at - 1) < column;
             right &=
                 rows->values[at] == value_at(origins[rows->partition.first + row], origins[column]);
         }
@@ -195,7 +195,8 @@ static void check_same(const keel_rows *rows, const keel_rows *truth)
     assert_int_equal(rows->partition.count, truth->partition.count);
     assert_memory_equal(rows->starts, truth->starts,
                         (truth->partition.count + 1) * sizeof *truth->starts);
-    assert_true(memcmp(rows->narrow, truth->narrow, entries * sizeof *truth->narrow) == 0);
+    assert_true(memcmp(keel_rows_columns_at(rows, 0), keel_rows_columns_at(truth, 0),
+                       entries * keel_rows_column_bytes(truth)) == 0);
     assert_true(memcmp(rows->values, truth->values, entries * sizeof *truth->values) == 0);
 }
 
@@ -250,7 +251,8 @@ static void check_quality(keel_context *context, model of, const keel_rows *rows
     keel_gindex bandwidth = 0, ghosts = 0, boundary = 0, boundary_end = 0;
     for (keel_index row = 0; row < partition->count; row++) {
         for (keel_gindex at = rows->starts[row]; at < rows->starts[row + 1]; at++) {
-            const keel_gindex column = rows->narrow[at], local = column - partition->first;
+            const keel_gindex column = keel_rows_column(rows, at),
+                              local = column - partition->first;
             const bool own = local >= 0 && local < partition->count;
             bandwidth = own ? keel_max(bandwidth, imaxabs(local - row)) : bandwidth;
             ghosts += !own && !is_ghost[column];
