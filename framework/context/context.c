@@ -1,6 +1,7 @@
 #include "context/context.h"
 
 #include "registry/registry.h"
+#include "transport/message.h"
 #include "transport/network.h"
 
 #include <stdarg.h>
@@ -63,7 +64,7 @@ keel_status keel_first_failure(keel_context *context, keel_status status)
     if (context->size == 1)
         return status;
     int first = status == KEEL_OK ? context->size : context->rank;
-    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, context->communicator);
+    keel_all_reduce(context, &first, 1, MPI_INT, MPI_MIN);
     if (first == context->size)
         return KEEL_OK;
     int code = (int)status;

@@ -36,8 +36,7 @@ void keel_exchange_begins(const keel_context *context, const keel_gindex *sent_b
     keel_gindex *counts = received_begins + 1;
     for (int rank = 0; rank < context->size; rank++)
         counts[rank] = sent_begins[rank + 1] - sent_begins[rank];
-    if (context->size > 1)
-        MPI_Alltoall(MPI_IN_PLACE, 1, MPI_INT64_T, counts, 1, MPI_INT64_T, context->communicator);
+    keel_all_to_all(context, counts, MPI_INT64_T);
     received_begins[0] = 0;
     for (int rank = 0; rank < context->size; rank++)
         received_begins[rank + 1] += received_begins[rank];
@@ -70,7 +69,8 @@ void keel_exchange_items(const keel_context *context, size_t item_bytes, const v
                                                 source + sent_begins[to] * item_bytes,
                                                 bytes_of(sent_begins, to, item_bytes));
         }
-        MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+        for (int k = 0; k < count; k++)
+            keel_await(context, &requests[k]);
     }
 }
 

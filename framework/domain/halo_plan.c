@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "transport/message.h"
 
 keel_status keel_halo_open(keel_context *context, keel_element element, keel_halo **halo)
 {
@@ -124,7 +125,7 @@ static keel_status compare_ends(const keel_halo *halo, uint64_t *prints)
     const keel_neighbour *neighbours = halo->neighbours;
     for (int k = 0; k < halo->neighbour_count; k++)
         prints[neighbours[k].channel.rank] = fingerprint(neighbours[k].sides[KEEL_OWNED]);
-    MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, prints, 1, MPI_UINT64_T, context->communicator);
+    keel_all_to_all(context, prints, MPI_UINT64_T);
     for (int k = 0; k < halo->neighbour_count; k++)
         prints[neighbours[k].channel.rank] -= fingerprint(neighbours[k].sides[KEEL_GHOSTS]);
     for (int rank = 0; rank < context->size; rank++)

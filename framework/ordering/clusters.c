@@ -14,6 +14,7 @@ enum {
     LARGEST_MEAN_SIZE = 128,
     FEWEST_CLUSTERS_A_RANK = 512, /* so that parts can be balanced, and cut smoothly */
     MOST_CLUSTERS = 1 << 26,      /* so that their edges can be counted in 32 bits */
+    MOST_CONTACTS = 100, /* of a cluster, beyond a vertex's own degree; a mesh has about 15 */
     FIRST_SLOTS = 1 << 10,
 };
 
@@ -38,6 +39,7 @@ typedef struct {
     keel_index head, tail;
     keel_pair *offers;
     contact_table contacts;
+    bool insist, given_up;
 } growth;
 
 static contact *slot_for(const contact_table *table, keel_index seed, keel_gindex other)
@@ -111,11 +113,24 @@ static keel_gindex weigh_offers(growth *self, keel_pair *offers, keel_gindex cou
     return contacts;
 }
 
+/* Collective. */
+static bool goes_on(growth *self)
+{
+    const keel_rows *graph = self->graph;
+    const keel_gindex bearable =
+        (keel_gindex)MOST_CONTACTS * graph->partition.count + keel_rows_entries(graph);
+    keel_gindex waiting_and_excess[] = {self->tail - self->head,
+                                        self->contacts.count - bearable / self->mean_size};
+    keel_all_reduce(self->router->context, waiting_and_excess, 2, MPI_INT64_T, MPI_SUM);
+    self->given_up = !self->insist && waiting_and_excess[1] > 0;
+    return waiting_and_excess[0] > 0 && !self->given_up;
+}
+
 static keel_status spread(growth *self)
 {
     keel_router *router = self->router;
     const keel_partition *partition = &self->graph->partition;
-    while (keel_anywhere(router->context, self->head < self->tail)) {
+    while (goes_on(self)) {
         KEEL_TRY(keel_router_send(router, partition, self->offers, make_offers(self)));
         const keel_gindex count = weigh_offers(self, router->received.data, router->received_count);
         KEEL_TRY(keel_router_send(router, partition, router->received.data, count));
@@ -173,7 +188,7 @@ static keel_status grow_clusters(growth *self)
         self->labels[vertex] = keel_degree(self->graph, vertex) > dense ? DENSE : UNCLAIMED;
     /* Later, thicker waves take small components and what one-way edges never reach. */
     const keel_gindex one_in[] = {self->mean_size, keel_divide_up(self->mean_size, 8), 1};
-    for (int wave = 0; wave < KEEL_LENGTH(one_in); wave++) {
+    for (int wave = 0; wave < KEEL_LENGTH(one_in) && !self->given_up; wave++) {
         sow(self, one_in[wave], (uint64_t)wave);
         KEEL_TRY(spread(self));
     }
@@ -237,7 +252,7 @@ static keel_status contract(growth *self, keel_clusters *clusters)
     return status;
 }
 
-keel_status keel_clusters_create(keel_router *router, const keel_rows *graph,
+keel_status keel_clusters_create(keel_router *router, const keel_rows *graph, bool insist,
                                  keel_clusters *clusters)
 {
     const keel_partition *partition = &graph->partition;
@@ -247,11 +262,13 @@ keel_status keel_clusters_create(keel_router *router, const keel_rows *graph,
     growth self = {.router = router,
                    .graph = graph,
                    .mean_size = keel_max(size, 1 + partition->total / MOST_CLUSTERS),
-                   .labels = clusters->of_vertex};
+                   .labels = clusters->of_vertex,
+                   .insist = insist};
     keel_status status = grow_clusters(&self);
     keel_free(self.queue);
     keel_free(self.offers);
-    if (status == KEEL_OK)
+    clusters->given_up = self.given_up;
+    if (status == KEEL_OK && !self.given_up)
         status = contract(&self, clusters);
     keel_free(self.contacts.slots);
     return status;

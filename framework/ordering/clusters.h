@@ -10,10 +10,13 @@ typedef struct {
      * run either way between two clusters. */
     keel_rows graph;
     keel_gindex *weights; /* the edges that leave each cluster's vertices */
+    bool given_up;        /* then the rest means nothing */
 } keel_clusters;
 
-/* Collective. Destroy the clusters after a failure too. */
-keel_status keel_clusters_create(keel_router *router, const keel_rows *graph,
+/* Collective. Unless told to insist, gives up once clusters touch far more others than in a mesh:
+ * such a graph has no good cuts, and would hardly shrink. Destroy the clusters after a failure too.
+ */
+keel_status keel_clusters_create(keel_router *router, const keel_rows *graph, bool insist,
                                  keel_clusters *clusters);
 void keel_clusters_destroy(keel_clusters *clusters);
 

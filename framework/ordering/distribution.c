@@ -30,8 +30,8 @@ static keel_status assess(work *self, keel_distribution *distribution)
             cut += self->end_parts[at] != self->parts[cluster] ? coarse->values[at] / 2 : 0;
     }
     keel_gindex before = keel_rows_entries(self->graph), after = 0, edges = 0;
-    MPI_Allreduce(MPI_IN_PLACE, &cut, 1, MPI_DOUBLE, MPI_SUM, context->communicator);
-    MPI_Allreduce(MPI_IN_PLACE, &before, 1, MPI_INT64_T, MPI_MAX, context->communicator);
+    keel_all_reduce(context, &cut, 1, MPI_DOUBLE, MPI_SUM);
+    keel_all_reduce(context, &before, 1, MPI_INT64_T, MPI_MAX);
     MPI_Allreduce(self->own, self->all, context->size, MPI_INT64_T, MPI_SUM, context->communicator);
     for (int part = 0; part < context->size; part++) {
         after = keel_max(after, self->all[part]);
@@ -63,10 +63,12 @@ static keel_status number_vertices(work *self, keel_distribution *distribution)
     return KEEL_OK;
 }
 
-static keel_status distribute(work *self, keel_distribution *distribution)
+static keel_status distribute(work *self, bool insist, keel_distribution *distribution)
 {
     keel_context *context = self->router->context;
-    KEEL_TRY(keel_clusters_create(self->router, self->graph, &self->clusters));
+    KEEL_TRY(keel_clusters_create(self->router, self->graph, insist, &self->clusters));
+    if (self->clusters.given_up)
+        return KEEL_OK;
     const keel_rows *coarse = &self->clusters.graph;
     self->parts = KEEL_NEW(keel_gindex, coarse->partition.count);
     self->end_parts = KEEL_NEW(keel_gindex, keel_rows_entries(coarse));
@@ -83,12 +85,12 @@ static keel_status distribute(work *self, keel_distribution *distribution)
     return number_vertices(self, distribution);
 }
 
-keel_status keel_distribute(keel_router *router, const keel_rows *graph,
+keel_status keel_distribute(keel_router *router, const keel_rows *graph, bool insist,
                             keel_distribution *distribution)
 {
     *distribution = (keel_distribution){0};
     work self = {.router = router, .graph = graph};
-    const keel_status status = distribute(&self, distribution);
+    const keel_status status = distribute(&self, insist, distribution);
     keel_clusters_destroy(&self.clusters);
     keel_free(self.parts);
     keel_free(self.end_parts);

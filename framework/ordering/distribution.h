@@ -11,8 +11,9 @@ typedef struct {
     double imbalance; /* the edges of the heaviest rank, over those of the heaviest before */
 } keel_distribution;
 
-/* Collective. Destroy the distribution after a failure too. */
-keel_status keel_distribute(keel_router *router, const keel_rows *graph,
+/* Collective. Unless told to insist, leaves no map for a graph that plainly has no good cuts.
+ * Destroy the distribution after a failure too. */
+keel_status keel_distribute(keel_router *router, const keel_rows *graph, bool insist,
                             keel_distribution *distribution);
 void keel_distribution_destroy(keel_distribution *distribution);
 

@@ -39,9 +39,9 @@ static bool is_due(keel_when when, bool pays)
 static keel_status distribute(draft *self)
 {
     const double start = MPI_Wtime();
-    KEEL_TRY(keel_distribute(&self->router, self->graph, &self->distribution));
+    KEEL_TRY(keel_distribute(&self->router, self->graph, self->goal.partitioning == KEEL_ALWAYS,
+                             &self->distribution));
     self->partitioning_seconds = MPI_Wtime() - start;
-    /* A graph may have no good cuts. */
     const bool helps = self->distribution.cut_share < self->survey.remote_share / 2 &&
                        self->distribution.imbalance < 1.2;
     if (!is_due(self->goal.partitioning, helps))

@@ -35,14 +35,6 @@ void keel_router_close(keel_router *router)
     *router = (keel_router){0};
 }
 
-bool keel_anywhere(const keel_context *context, bool here)
-{
-    int any = here;
-    if (context->size > 1)
-        MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_LOR, context->communicator);
-    return any;
-}
-
 /* Loses the content. */
 static bool grow(keel_scratch *scratch, keel_gindex count, size_t item_bytes)
 {

@@ -4,6 +4,7 @@
 #define KEEL_ORDERING_ROUTER_H
 
 #include "domain/rows.h"
+#include "transport/message.h"
 
 typedef struct {
     void *data;
@@ -32,9 +33,6 @@ static inline keel_status keel_ordering_memory(keel_context *context, bool succe
 {
     return keel_agree(context, keel_allocated(context, succeeded, "reordering the matrix"));
 }
-
-/* Collective. Whether any rank says so. */
-bool keel_anywhere(const keel_context *context, bool here);
 
 /* A round of any items: count them for each rank in `next`, which starts zeroed; reserve, which
  * turns the counts into positions in `sent`; fill those, if that succeeded; deliver (collective).

@@ -53,7 +53,7 @@ static keel_status convert(keel_context *context, const keel_clusters *clusters,
     keel_gindex totals[] = {edges + count, 0};
     for (keel_index vertex = 0; vertex < count; vertex++)
         totals[1] += 2 * clusters->weights[vertex]; /* bounds the edges' weights too */
-    MPI_Allreduce(MPI_IN_PLACE, totals, 2, MPI_INT64_T, MPI_SUM, context->communicator);
+    keel_all_reduce(context, totals, 2, MPI_INT64_T, MPI_SUM);
     if (totals[0] > 3 * most)
         return keel_fail(context, KEEL_FAILED,
                          "the matrix's graph is too large for this PT-Scotch: turn partitioning "

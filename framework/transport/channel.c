@@ -36,8 +36,8 @@ void keel_channel_greet(const keel_context *context, keel_channel *channel)
 bool keel_channel_connect(const keel_context *context, keel_channel *channel)
 {
     keel_window *window = context->network->window;
-    MPI_Wait(&channel->requests[0], MPI_STATUS_IGNORE);
-    MPI_Wait(&channel->requests[1], MPI_STATUS_IGNORE);
+    keel_await(context, &channel->requests[0]);
+    keel_await(context, &channel->requests[1]);
     if (channel->mailboxes[0] && channel->their_offset >= 0) {
         channel->transport = &keel_shared_transport;
         channel->mailboxes[1] = keel_window_segment(window, channel->rank) + channel->their_offset;

@@ -1,6 +1,9 @@
 #include "transport/message.h"
 
+#include "transport/transport.h"
+
 #include <limits.h>
+#include <sched.h>
 
 enum { PIECE_BYTES = 1 << 30 };
 
@@ -54,4 +57,50 @@ MPI_Request keel_start_receive(const keel_context *context, int rank, keel_tag t
                   &request);
     release(&message);
     return request;
+}
+
+static bool is_crowded(const keel_context *context)
+{
+    return context->network && context->network->crowded;
+}
+
+void keel_await(const keel_context *context, MPI_Request *request)
+{
+    for (int done = !is_crowded(context); !done;) {
+        MPI_Test(request, &done, MPI_STATUS_IGNORE);
+        if (!done)
+            sched_yield();
+    }
+    MPI_Wait(request, MPI_STATUS_IGNORE);
+}
+
+void keel_all_reduce(const keel_context *context, void *values, int count, MPI_Datatype type,
+                     MPI_Op operation)
+{
+    if (is_crowded(context)) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Iallreduce(MPI_IN_PLACE, values, count, type, operation, context->communicator,
+                       &request);
+        keel_await(context, &request);
+    } else if (context->size > 1) {
+        MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, context->communicator);
+    }
+}
+
+void keel_all_to_all(const keel_context *context, void *items, MPI_Datatype type)
+{
+    if (is_crowded(context)) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Ialltoall(MPI_IN_PLACE, 1, type, items, 1, type, context->communicator, &request);
+        keel_await(context, &request);
+    } else if (context->size > 1) {
+        MPI_Alltoall(MPI_IN_PLACE, 1, type, items, 1, type, context->communicator);
+    }
+}
+
+bool keel_anywhere(const keel_context *context, bool here)
+{
+    int any = here;
+    keel_all_reduce(context, &any, 1, MPI_INT, MPI_LOR);
+    return any;
 }

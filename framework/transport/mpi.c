@@ -2,20 +2,6 @@
 #include "transport/message.h"
 #include "transport/transport.h"
 
-#include <sched.h>
-
-/* Some MPI libraries spin through their whole time slice while the rank that they await has none.
- */
-static void await(const keel_context *context, MPI_Request *request)
-{
-    for (int done = !context->network->crowded; !done;) {
-        MPI_Test(request, &done, MPI_STATUS_IGNORE);
-        if (!done)
-            sched_yield();
-    }
-    MPI_Wait(request, MPI_STATUS_IGNORE);
-}
-
 static void *buffer(keel_channel *channel, keel_side side)
 {
     return channel->buffers[side];
@@ -38,25 +24,25 @@ static void start(const keel_context *context, keel_channel *channel, keel_side 
 static const void *finish(const keel_context *context, keel_channel *channel, keel_side from)
 {
     const keel_side to = keel_other_side(from);
-    await(context, &channel->requests[to]);
-    await(context, &channel->requests[from]);
+    keel_await(context, &channel->requests[to]);
+    keel_await(context, &channel->requests[from]);
     return buffer(channel, to);
 }
 
 static void sum_begin(keel_context *context, double *values, int count, bool overlapped)
 {
-    if (overlapped || context->network->crowded)
+    if (overlapped)
         MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, context->communicator,
                        &context->network->sum_request);
     else
-        MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, context->communicator);
+        keel_all_reduce(context, values, count, MPI_DOUBLE, MPI_SUM);
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the table fixes the type */
 static void sum_end(keel_context *context, double *values, int count)
 {
     (void)values, (void)count;
-    await(context, &context->network->sum_request);
+    keel_await(context, &context->network->sum_request);
 }
 
 const keel_transport keel_mpi_transport = {buffer, start, finish, sum_begin, sum_end};

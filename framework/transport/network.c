@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "transport/message.h"
 #include "transport/transport.h"
 
 #include <sched.h>
@@ -23,7 +24,7 @@ static void find_node(const keel_context *context, int group, keel_network *netw
     if (sched_getaffinity(0, sizeof cores, &cores) != 0) /* more of them than the set holds */
         memset(&cores, 0xFF, sizeof cores);
     MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, machine);
-    network->crowded = machine_ranks > CPU_COUNT(&cores);
+    network->crowded = keel_anywhere(context, machine_ranks > CPU_COUNT(&cores));
     network->node = machine;
     if (group != KEEL_WHOLE_MACHINE) {
         MPI_Comm_split(machine, group, context->rank, &network->node);
@@ -53,10 +54,7 @@ static keel_status connect_ranks(keel_context *context, const char *transport, i
     keel_network *network = context->network;
     find_node(context, group, network);
     KEEL_TRY(keel_agree(context, open_window(context, transport, network)));
-    int anywhere[] = {network->crowded, network->window != NULL};
-    MPI_Allreduce(MPI_IN_PLACE, anywhere, 2, MPI_INT, MPI_LOR, context->communicator);
-    network->crowded = anywhere[0];
-    network->any_window = anywhere[1];
+    network->any_window = keel_anywhere(context, network->window);
     return KEEL_OK;
 }
 

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/scalars.h"
 #include "domain/reduction.h"
+#include "ordering/clusters.h"
 #include "ordering/survey.h"
 #include "support/harness.h"
 
@@ -295,8 +296,7 @@ static void what_would_not_gain_is_left_alone(void **state)
     assert_false(is_permuted(context, (model){MESH, 20, 1, 1, 0}, KEEL_WHERE_IT_PAYS));
     assert_false(is_permuted(context, (model){MESH, 0, 1, 0, 0}, KEEL_ALWAYS));
     assert_false(is_permuted(context, (model){MESH, 52, 1, 1, 0}, KEEL_NEVER));
-    if (context->size <= 2)
-        assert_false(is_permuted(context, (model){UNCUTTABLE, 52, 1, 0, 0}, KEEL_WHERE_IT_PAYS));
+    assert_false(is_permuted(context, (model){UNCUTTABLE, 52, 1, 0, 0}, KEEL_WHERE_IT_PAYS));
 }
 
 static keel_survey survey(keel_context *context, model of)
@@ -317,6 +317,24 @@ static void the_survey_tells_scattered_from_regular(void **state)
     }
     const keel_survey found = survey(context, (model){MESH, 52, 1, 1, 4});
     assert_true(context->size == 1 ? found.ordering_pays : found.partitioning_pays);
+}
+
+static void clustering_gives_up_only_on_a_graph_without_cuts(void **state)
+{
+    keel_context *context = *state;
+    const shape kinds[] = {MESH, ONE_WAY, RAGGED, UNCUTTABLE};
+    for (int k = 0; k < KEEL_LENGTH(kinds); k++) {
+        keel_rows rows = generate(context, (model){kinds[k], 30, 1, 1, (uint64_t)k});
+        keel_router router;
+        keel_clusters clusters;
+        assert_ok(context, keel_router_open(context, &router));
+        assert_ok(context, keel_clusters_create(&router, &rows, false, &clusters));
+        assert_int_equal(clusters.given_up, kinds[k] == UNCUTTABLE);
+        assert_true(clusters.graph.partition.total < rows.partition.total / 6);
+        keel_clusters_destroy(&clusters);
+        keel_router_close(&router);
+        keel_rows_destroy(&rows);
+    }
 }
 
 static void the_same_rows_get_the_same_permutation(void **state)
@@ -355,5 +373,6 @@ TEST_MAIN(cmocka_unit_test(awkward_matrices_go_there_and_back),
           cmocka_unit_test(a_shuffled_mesh_gets_few_ghosts_and_a_narrow_band),
           cmocka_unit_test(what_would_not_gain_is_left_alone),
           cmocka_unit_test(the_survey_tells_scattered_from_regular),
+          cmocka_unit_test(clustering_gives_up_only_on_a_graph_without_cuts),
           cmocka_unit_test(the_same_rows_get_the_same_permutation),
           cmocka_unit_test(partitioning_on_demand_needs_the_partitioner))
