@@ -16,10 +16,11 @@ keel_hdf5 keel_hdf5_begin(keel_context *context)
     return session;
 }
 
-void keel_hdf5_end(keel_hdf5 *session)
+void keel_hdf5_end(keel_hdf5 *session, keel_status status)
 {
     keel_hdf5_release(session->file);
-    H5Eset_auto2(H5E_DEFAULT, session->handler, session->handler_data);
+    if (status == KEEL_OK)
+        H5Eset_auto2(H5E_DEFAULT, session->handler, session->handler_data);
 }
 
 void keel_hdf5_release(hid_t id)

@@ -20,8 +20,9 @@ typedef struct {
 
 keel_hdf5 keel_hdf5_begin(keel_context *context);
 
-/* Closes the file, if it is open. */
-void keel_hdf5_end(keel_hdf5 *session);
+/* Closes the file, if it is open. After a failure HDF5 stays silent: a damaged file makes it lose
+ * track of its own objects, which it would report when the program exits. */
+void keel_hdf5_end(keel_hdf5 *session, keel_status status);
 
 /* For reading by this rank alone, so that one rank's trouble cannot hold up another. */
 keel_status keel_hdf5_open(keel_hdf5 *session, const char *path);

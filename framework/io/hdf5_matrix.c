@@ -186,7 +186,7 @@ keel_status keel_hdf5_read_matrix(const keel_input *input, const char *group, ke
     keel_hdf5_release(self.indices.id);
     keel_hdf5_release(self.values.id);
     keel_hdf5_release(self.group);
-    keel_hdf5_end(&session);
+    keel_hdf5_end(&session, status);
     return keel_blame_file(input, 0, status);
 }
 #endif

@@ -11,7 +11,7 @@
 
 static const char *const USUAL_DATASET = "/solution";
 
-enum { ROOM_FOR_METADATA = 1 << 14 };
+enum { ROOM_FOR_METADATA = 1 << 14, FOLDER_LIMIT = 210 };
 
 /* A dataset that is not one of a sparse matrix's. */
 static bool is_vector(hid_t file, const char *path)
@@ -55,7 +55,7 @@ static keel_status read_vector(const keel_input *input, const char *dataset,
 {
     keel_hdf5 session = keel_hdf5_begin(input->context);
     const keel_status status = read_own_values(&session, input->path, dataset, partition, values);
-    keel_hdf5_end(&session);
+    keel_hdf5_end(&session, status);
     return keel_agree(input->context, keel_blame_file(input, 0, status));
 }
 
@@ -153,26 +153,46 @@ static keel_status write_file(writer *self, const char *dataset, const double *v
     return agree_on_step(self, closed);
 }
 
+/* Open MPI 4 overruns a buffer of 256 bytes when it adds a suffix to a longer name. */
+static keel_status open_output(keel_context *context, keel_output *output)
+{
+    KEEL_TRY(keel_output_open(context, output->path, true, output));
+    const char *slash = strrchr(output->temporary, '/');
+    if (!slash || slash - output->temporary <= FOLDER_LIMIT)
+        return KEEL_OK;
+    keel_output_discard(output);
+    return keel_fail(context, KEEL_BAD_INPUT,
+                     "%s: cannot be written: MPI-IO takes a folder's path of at most %d bytes; "
+                     "run from nearer to it, and give a relative path",
+                     output->path, FOLDER_LIMIT);
+}
+
+static keel_status write_beside(keel_context *context, const char *path, const char *dataset,
+                                const keel_partition *partition, const double *values, bool keeps)
+{
+    const bool leads = context->rank == 0;
+    writer self = {.output.path = path, .partition = partition};
+    KEEL_TRY(keel_agree(context, leads ? open_output(context, &self.output) : KEEL_OK));
+    self.session = keel_hdf5_begin(context);
+    keel_status status = write_file(&self, dataset ? dataset : USUAL_DATASET, values);
+    keel_hdf5_end(&self.session, status);
+    if (leads && keeps && status == KEEL_OK)
+        status = keel_output_commit(context, &self.output);
+    else if (leads)
+        keel_output_discard(&self.output);
+    return keel_agree(context, status);
+}
+
+/* Only a rehearsal shows that every node sees the folder, and that MPI-IO works there. */
 keel_status keel_check_vector_output(keel_context *context, const char *path)
 {
-    return keel_agree(context,
-                      context->rank == 0 ? keel_output_check(context, path, true) : KEEL_OK);
+    const keel_status status = write_beside(context, path, NULL, &(keel_partition){0}, NULL, false);
+    return status == KEEL_FAILED ? KEEL_BAD_INPUT : status;
 }
 
 keel_status keel_write_vector(keel_context *context, const char *path, const char *dataset,
                               const keel_partition *partition, const double *values)
 {
-    const bool leads = context->rank == 0;
-    writer self = {.output.path = path, .partition = partition};
-    KEEL_TRY(
-        keel_agree(context, leads ? keel_output_open(context, path, true, &self.output) : KEEL_OK));
-    self.session = keel_hdf5_begin(context);
-    keel_status status = write_file(&self, dataset ? dataset : USUAL_DATASET, values);
-    keel_hdf5_end(&self.session);
-    if (leads && status == KEEL_OK)
-        status = keel_output_commit(context, &self.output);
-    else if (leads)
-        keel_output_discard(&self.output);
-    return keel_agree(context, status);
+    return write_beside(context, path, dataset, partition, values, true);
 }
 #endif

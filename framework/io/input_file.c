@@ -86,7 +86,7 @@ const char *keel_foreign_format(const char *bytes, size_t count)
         {0, "\x1F\x8B", "gzipped twice: unpack it first"},
         {1, "\x12\x7B", "a gzipped PETSc file: unpack it first"},
         {5, "\x12\x7B", "a gzipped PETSc file: unpack it first"},
-        {0, "\x89HDF", "a gzipped HDF5 file: unpack it first"},
+        {0, "\x89HDF\r\n\x1A\n", "a gzipped HDF5 file: unpack it first"},
         {0, "\xFF\xFE", "UTF-16 text: save it as UTF-8 or ASCII"},
         {0, "\xFE\xFF", "UTF-16 text: save it as UTF-8 or ASCII"},
         {0, "MATLAB 5", "an old MAT-file: save it with -v7.3"},

@@ -102,7 +102,9 @@ static keel_status read_banner(const parser *self)
                          "the lines end in CR alone, but must end in LF or CRLF");
     if (banner.count != 5)
         return keel_fail(self->context, KEEL_BAD_INPUT,
-                         "the banner must be \"%%%%MatrixMarket matrix FORMAT FIELD SYMMETRY\"");
+                         "the banner must be \"%%%%MatrixMarket matrix FORMAT FIELD SYMMETRY\", "
+                         "but has %" KEEL_PRI_GINDEX " words",
+                         banner.count);
     return read_kind(self, banner.words + 1);
 }
 

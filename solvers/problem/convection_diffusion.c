@@ -39,7 +39,9 @@ static void add_to_entry(keel_rows *rows, keel_gindex row, keel_gindex column, d
 static void add_upwind(const convection *self, const keel_node_run *run, int axis, keel_rows *rows)
 {
     const keel_axis *axes = self->grid->axes;
-    const keel_gindex strides[KEEL_AXES] = {1, axes[0].nodes, axes[0].nodes * axes[1].nodes};
+    keel_gindex stride = 1;
+    for (int faster = 0; faster < axis; faster++)
+        stride *= axes[faster].nodes;
     for (keel_gindex at = 0; at < run->count; at++) {
         const keel_gindex row = run->node + at;
         const int step = self->speeds[at] > 0 ? -1 : 1;
@@ -47,7 +49,7 @@ static void add_upwind(const convection *self, const keel_node_run *run, int axi
         const double weight = fabs(self->speeds[at]) * (double)axes[axis].cells;
         add_to_entry(rows, row, row, weight);
         if (upwind >= 0 && upwind < axes[axis].nodes)
-            add_to_entry(rows, row, row + step * strides[axis], -weight);
+            add_to_entry(rows, row, row + step * stride, -weight);
     }
 }
 

@@ -6,8 +6,19 @@
 
 #if KEELSON_HDF5
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
+
+/* HDF5 1.10 leaks an object's header when its checksum is wrong. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#define WITH_HDF5_LEAKING(statement) (__lsan_disable(), (statement), __lsan_enable())
+#else
+#define WITH_HDF5_LEAKING(statement) (statement)
+#endif
 
 static const double matrix[] = {1, 0, -2.5, 0, 0, 0, 4, 3, 0}, vector[] = {7, -8, 0.5};
 
@@ -65,6 +76,30 @@ static void truncated_files_are_refused(void **state)
     free(bytes);
 }
 
+/* Runs first, while HDF5's own printing is still on. */
+static void damaged_files_are_survived_in_silence(void **state)
+{
+    size_t count = 0;
+    char *bytes = contents_of(SAMPLE("system.h5"), &count);
+    FILE *log = tmpfile();
+    const int saved = dup(STDERR_FILENO);
+    dup2(fileno(log), STDERR_FILENO);
+    int refused = 0;
+    for (uint64_t trial = 0; trial < 60; trial++) {
+        char *byte = bytes + random_bits(1, trial) % count;
+        *byte = (char)~*byte;
+        const char *path = scratch_file(*state, "changed.h5", bytes, count);
+        WITH_HDF5_LEAKING(refused += !survives_reading(*state, path));
+        *byte = (char)~*byte;
+    }
+    dup2(saved, STDERR_FILENO);
+    close(saved);
+    assert_true(refused > 0);
+    assert_int_equal(lseek(fileno(log), 0, SEEK_END), 0);
+    fclose(log);
+    free(bytes);
+}
+
 static void format_versions_are_checked(void **state)
 {
     assert_vector_file(*state, SAMPLE("solution-v1.h5"), NULL, 3, vector);
@@ -89,7 +124,6 @@ static double values[SIZE];
 static void solutions_come_back_on_another_partition(void **state)
 {
     const char *path = scratch_path(*state, "x: 100% é.h5");
-    assert_ok(*state, keel_check_vector_output(*state, path));
     for (uint64_t seed = 1; seed < 5; seed++) {
         const int size = seed % 3 ? 1001 : 1;
         for (int at = 0; at < size; at++)
@@ -97,9 +131,21 @@ static void solutions_come_back_on_another_partition(void **state)
         assert_ok(*state, write_shares(*state, path, size, seed, values));
         assert_vector_file(*state, path, NULL, size, values);
     }
-    path = scratch_path(*state, "absent/x.h5");
+}
+
+static void outputs_are_checked_without_a_trace(void **state)
+{
+    const int files = count_scratch_files(*state);
+    assert_ok(*state, keel_check_vector_output(*state, scratch_path(*state, "new.h5")));
+    const char *path = scratch_path(*state, "absent/x.h5");
     assert_fails(*state, keel_check_vector_output(*state, path), KEEL_BAD_INPUT, "absent/x.h5");
     assert_fails(*state, write_shares(*state, path, 3, 0, vector), KEEL_BAD_INPUT, "absent/x.h5");
+    char far[300] = "";
+    memset(far, '/', 250);
+    far[250] = 'x';
+    assert_fails(*state, keel_check_vector_output(*state, scratch_path(*state, far)),
+                 KEEL_BAD_INPUT, "at most 210 bytes");
+    assert_int_equal(count_scratch_files(*state), files);
 }
 
 static void a_full_disk_leaves_the_old_file(void **state)
@@ -117,11 +163,13 @@ static void a_full_disk_leaves_the_old_file(void **state)
     assert_vector_file(*state, scratch_path(*state, "x.h5"), NULL, 3, vector);
 }
 
-TEST_MAIN(cmocka_unit_test(the_only_matrix_and_vector_are_found),
+TEST_MAIN(cmocka_unit_test(damaged_files_are_survived_in_silence),
+          cmocka_unit_test(the_only_matrix_and_vector_are_found),
           cmocka_unit_test(no_layout_is_transposed), cmocka_unit_test(faults_are_named),
           cmocka_unit_test(truncated_files_are_refused),
           cmocka_unit_test(format_versions_are_checked),
           cmocka_unit_test(solutions_come_back_on_another_partition),
+          cmocka_unit_test(outputs_are_checked_without_a_trace),
           cmocka_unit_test(a_full_disk_leaves_the_old_file))
 #else
 static void the_missing_library_is_named(void **state)

@@ -6,12 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static const keel_option root = KEEL_PLUGIN("matrix", "file", "problem", NULL, "a matrix");
+
 static keel_status generate(keel_context *context, const char *text, keel_rows *rows)
 {
-    static const keel_option root = KEEL_PLUGIN("matrix", "file", "problem", NULL, "a matrix");
     keel_settings *settings = NULL;
-    *rows = (keel_rows){0};
-    KEEL_TRY(keel_settings_parse(context, &root, text, &settings));
+    assert_ok(context, keel_settings_parse(context, &root, text, &settings));
     const keel_status status = keel_problem_build(context, settings, rows);
     keel_settings_destroy(settings);
     return status;
@@ -270,15 +270,21 @@ static void bad_problems_are_refused(void **state)
         {"type: diffusion, grid: [3, 3], coefficient: 1e308", "coefficient: too large"},
         {"type: convection_diffusion, grid: [3, 3], velocity_x: 1e308", "velocity is too large"},
         {"type: elasticity, grid: [3, 1]", "at least 2 nodes along y"},
-        {"type: elasticity, grid: [3, 3], poisson_ratio: 0.5", "poisson_ratio"},
         {"type: elasticity, grid: [1000000, 1000000, 1000000]", "cannot fit in memory"},
-        {"type: diffusion, grid: [4294967296, 4294967296]", "grid"},
     };
     for (int at = 0; at < KEEL_LENGTH(cases); at++) {
         keel_rows rows;
         assert_fails(*state, generate(*state, cases[at][0], &rows), KEEL_BAD_INPUT, cases[at][1]);
         assert_null(rows.starts);
     }
+    static const char *const out_of_range[][2] = {
+        {"type: elasticity, grid: [3, 3], poisson_ratio: 0.5", "poisson_ratio"},
+        {"type: diffusion, grid: [4294967296, 4294967296]", "grid"},
+    };
+    keel_settings *settings = NULL;
+    for (int at = 0; at < KEEL_LENGTH(out_of_range); at++)
+        assert_fails(*state, keel_settings_parse(*state, &root, out_of_range[at][0], &settings),
+                     KEEL_BAD_INPUT, out_of_range[at][1]);
 }
 
 TEST_MAIN(cmocka_unit_test(matrices_are_the_same_on_one_rank_and_symmetric),

@@ -75,8 +75,8 @@ static void large_matrices_pass_through_bins(void **state)
     const keel_gindex size = INT64_C(270001) * context->size, stride = 1000003;
     keel_triplets triplets = {0};
     for (keel_gindex at = context->rank; at < 4 * size; at += context->size) {
-        const keel_gindex row = at % size * stride % size;
-        keel_triplets_add(&triplets, row, at / size, (double)(row - at / size));
+        const keel_gindex row = at % size * stride % size, column = at / size;
+        keel_triplets_add(&triplets, row, column, (double)(row - column));
     }
     keel_rows rows;
     assert_ok(context, keel_triplets_assemble_balanced(context, &triplets, size, &rows));
