@@ -22,7 +22,7 @@ void keel_watch_solve(void *data, keel_gindex iteration, double residual, double
     watch->best = residual < watch->best ? residual : watch->best;
     if (keel_report_progress_due(watch->report))
         keel_report_progress(watch->report, fraction_done(watch, iteration, target),
-                             "iteration %" KEEL_PRI_GINDEX ", residual %.1e to %.1e", iteration,
+                             "iteration %" KEEL_PRI_GINDEX ", residual %.1e, goal %.1e", iteration,
                              residual, target);
 }
 

@@ -6,10 +6,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Text that is pasted from a web page has these, and no editor shows them. YAML may stumble only
+ * on the line after one. */
+static bool has_hidden_space(keel_place place)
+{
+    int line = 1;
+    for (const char *at = place.source->text; *at && line <= place.line; line += *at++ == '\n')
+        if (line >= place.line - 1 && strncmp(at, "\xC2\xA0", 2) == 0)
+            return true;
+    return false;
+}
+
 void keel_blame(keel_context *context, keel_place place)
 {
-    if (place.source->has_lines)
-        keel_set_message(context, "%s:%d: %s", place.source->name, place.line, context->message);
+    if (place.source->text)
+        keel_set_message(context, "%s:%d: %s%s", place.source->name, place.line, context->message,
+                         has_hidden_space(place) ? " (there is a non-breaking space here)" : "");
     else
         keel_set_message(context, "%s: %s", place.source->name, context->message);
 }
@@ -50,8 +62,9 @@ static keel_status parse_deck(keel_context *context, const char *path, const cha
     keel_source *source = keel_pool_take(&document->pool, sizeof *source);
     const char *name = keel_pool_print(&document->pool, "%s", path);
     const char *folder = keel_pool_print(&document->pool, "%.*s", folder_length(path), path);
-    KEEL_TRY(keel_allocated(context, source && name && folder, "a deck"));
-    *source = (keel_source){.name = name, .folder = folder, .has_lines = true};
+    const char *copy = keel_pool_print(&document->pool, "%s", text);
+    KEEL_TRY(keel_allocated(context, source && name && folder && copy, "a deck"));
+    *source = (keel_source){.name = name, .folder = folder, .text = copy};
     KEEL_TRY(keel_document_parse(context, document, source, text, &document->root));
     if (document->root->kind == KEEL_NODE_NULL)
         document->root->kind = KEEL_NODE_MAP; /* overrides may fill it */

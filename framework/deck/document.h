@@ -16,7 +16,7 @@ enum {
 typedef struct {
     const char *name;
     const char *folder; /* what relative input paths start from: empty, or ending in a slash */
-    bool has_lines;
+    const char *text;   /* of a deck, whose places have lines; else NULL */
 } keel_source;
 
 typedef struct {

@@ -40,8 +40,7 @@ static keel_status fail_on_syntax(const parser *self)
     const keel_place place = place_of(self, yaml->problem_mark);
     if (yaml->buffer.pointer && *yaml->buffer.pointer == '\t')
         return keel_fail_at(self->context, place, "bad YAML: a tab; indent with spaces");
-    if (yaml->context && self->source->has_lines &&
-        yaml->context_mark.line != yaml->problem_mark.line)
+    if (yaml->context && self->source->text && yaml->context_mark.line != yaml->problem_mark.line)
         return keel_fail_at(self->context, place, "bad YAML: %s %s from line %d", yaml->problem,
                             yaml->context, place_of(self, yaml->context_mark).line);
     return keel_fail_at(self->context, place, "bad YAML: %s", yaml->problem);
@@ -139,7 +138,7 @@ static keel_status parse_pair(parser *self, int depth, const keel_node *map, kee
     if (!key->text)
         return keel_fail_at(self->context, key->place, "a key must be a name");
     const keel_node *earlier = keel_node_find(map, key->text);
-    if (earlier && self->source->has_lines)
+    if (earlier && self->source->text)
         return keel_fail_at(self->context, key->place, "the key '%.200s' is repeated from line %d",
                             key->text, earlier->place.line);
     if (earlier)

@@ -97,6 +97,7 @@ static void mistakes_give_file_line_key_and_nearest_name(void **state)
          "d.yaml:5: matrix.coefficient: "},
         {"app: linear\nmatrix: {type: diffusion, coefficient: max(x, y)}\n",
          "d.yaml:2: coefficient: within braces"},
+        {HEAD "solver:\xC2\xA0gmres\n", "non-breaking space"},
         {"app: linear\n", "matrix: the key 'file' is missing"},
         {"app: liner\n", "d.yaml:1: app: unknown app 'liner'; did you mean 'linear'?"},
         {"\nApp: linear\n", "d.yaml:2: App: unknown key; did you mean 'app'?"},
