@@ -2,6 +2,7 @@
 
 #include "report/json.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #ifdef __clang__
@@ -16,8 +17,13 @@ keel_mpi_name keel_name_mpi(void)
     int length = 0;
     MPI_Get_library_version(name.text, &length);
     name.text[strcspn(name.text, ",\n")] = '\0';
-    for (char *tab = name.text; (tab = strchr(tab, '\t'));)
-        *tab = ' ';
+    char *end = name.text; /* MPICH pads with blanks or a tab */
+    for (const char *at = name.text; *at; at++)
+        if (!isblank((unsigned char)*at))
+            *end++ = *at;
+        else if (!isblank((unsigned char)at[1]))
+            *end++ = ' ';
+    *end = '\0';
     return name;
 }
 
