@@ -12,14 +12,14 @@ CSR, CSC = sparse.csr_matrix(A), sparse.csc_matrix(A)
 VECTOR = np.array([7, -8, 0.5])
 
 
-def put(group, matrix, attributes, **changes):
+def put(group: h5py.Group, matrix: sparse.spmatrix, attributes: dict, **changes: object) -> None:
     arrays = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr} | changes
     for name, array in arrays.items():
         group[name] = array
     group.attrs.update(attributes)
 
 
-def put_matlab(group, dense, **attributes):
+def put_matlab(group: h5py.Group, dense: np.ndarray, **attributes: object) -> None:
     matrix = sparse.csc_matrix(dense)
     group["data"] = matrix.data
     group["ir"], group["jc"] = matrix.indices.astype("u8"), matrix.indptr.astype("u8")
@@ -36,11 +36,22 @@ with h5py.File(HERE / "system.h5", "w", libver="v108") as file:
 with h5py.File(HERE / "layouts.h5", "w", libver="v108", userblock_size=512) as file:
     new, shape = file.create_group, {"shape": A.shape}
     put(new("anndata"), CSC, shape | {"encoding-type": "csc_matrix"})
-    put(new("h5sparse"), CSR, {"h5sparse_shape": A.shape, "h5sparse_format": "csr"},
-        data=CSR.data.astype(">f4"), indices=CSR.indices.astype("u1"))
+    put(
+        new("h5sparse"),
+        CSR,
+        {"h5sparse_shape": A.shape, "h5sparse_format": "csr"},
+        data=CSR.data.astype(">f4"),
+        indices=CSR.indices.astype("u1"),
+    )
     put(new("npz"), CSC, {}, shape=A.shape, format=np.bytes_("csc"))
-    put(new("unsorted"), CSR, shape, data=[-2.5, 1, 1, 4, 2], indices=[2, 0, 1, 0, 1],
-        indptr=[0, 2, 2, 5])
+    put(
+        new("unsorted"),
+        CSR,
+        shape,
+        data=[-2.5, 1, 1, 4, 2],
+        indices=[2, 0, 1, 0, 1],
+        indptr=[0, 2, 2, 5],
+    )
     put_matlab(new("matlab"), A, format="csc")
     put_matlab(new("petsc"), A.T, format="csr")
     put_matlab(new("symmetric"), A + A.T)
