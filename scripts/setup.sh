@@ -62,8 +62,8 @@ install_dependencies() {
     install_packages "${names[@]}"
 }
 
-# Prints CMake's options for the loaded MPI, one a line. A library that was built for another MPI
-# would link and then crash, so Debian's HDF5 and PT-Scotch serve only the MPI that they are for.
+# Prints CMake's options for the loaded MPI, one a line. They switch off the libraries of which
+# there is no build for that MPI.
 mpi_options() {
     local flavour compiler hdf5
     flavour=$(mpi_flavour)
@@ -72,9 +72,7 @@ mpi_options() {
         echo "-DMPIEXEC_EXECUTABLE=$(mpi_launcher)"
     fi
     hdf5=$(command -v h5pcc || true)
-    if [[ $flavour != site ]]; then
-        [[ -n ${HDF5_ROOT:-} ]] || echo "-DHDF5_C_COMPILER_EXECUTABLE=/usr/bin/h5pcc.$flavour"
-    elif [[ -z ${HDF5_ROOT:-} && (-z $hdf5 || $(realpath "$hdf5") == /usr/bin/*) ]]; then
+    if [[ $flavour == site && -z ${HDF5_ROOT:-} && (-z $hdf5 || $(realpath "$hdf5") == /usr/bin/*) ]]; then
         say "building without HDF5: load one that was built for this MPI, or set HDF5_ROOT"
         echo -DKEELSON_HDF5=OFF
     fi
