@@ -9,7 +9,11 @@
 
 /* Rounds that do not lower the best residual to this share count against the solve. */
 #define IMPROVEMENT 0.9
-enum { STRIKES = 6, STRIKES_FOR_STALLING = 3 };
+enum { STRIKES = 6 };
+/* A breakdown after at least this many iterations is a method's ordinary way to restart. */
+enum { SHORT_ROUND = 10 };
+/* An estimate that is this close to the true residual has not been spoilt by rounding. */
+#define IN_TOUCH 1e-3
 /* After an estimate has promised too much, the next round aims this much lower. */
 #define MARGIN 0.5
 /* A residual that grows by this factor has diverged. */
@@ -33,6 +37,7 @@ typedef struct {
     double masked;           /* the 2-norm as the method sees it */
 
     double best_excess;
+    keel_gindex best_at;
     int strikes;
     keel_reason suspected;
 } job;
@@ -164,25 +169,41 @@ static keel_status run_round(job *self)
     return assess(self);
 }
 
-/* After a round that fell short: whether another could help. */
-static bool is_hopeful(job *self, keel_gindex iterations_before)
+/* What a recurrence suspects counts only while it is still in touch with the true residual. */
+static bool has_grounds(const job *self)
+{
+    const keel_progress *progress = &self->progress;
+    return progress->suspected != KEEL_CONVERGED &&
+           fabs(progress->estimate - self->masked) <= IN_TOUCH * self->masked;
+}
+
+static int strikes_for(keel_reason reason, keel_gindex iterations)
+{
+    if (reason == KEEL_STAGNATION)
+        return STRIKES / 2;
+    return reason == KEEL_CONVERGED || iterations < SHORT_ROUND;
+}
+
+/* After a round of so many iterations that fell short: whether another could help. */
+static bool is_hopeful(job *self, keel_gindex iterations)
 {
     const keel_progress *progress = &self->progress;
     const keel_reason reason = progress->reason;
-    /* What a recurrence suspects counts only while it is still in touch with the true residual. */
-    if (progress->suspected != KEEL_CONVERGED &&
-        fabs(progress->estimate - self->masked) <= 1e-3 * self->masked)
+    if (has_grounds(self))
         self->suspected = progress->suspected;
-    if (reason != KEEL_CONVERGED && reason != KEEL_BREAKDOWN && reason != KEEL_STAGNATION)
+    if (reason != KEEL_CONVERGED && reason != KEEL_BREAKDOWN &&
+        (reason != KEEL_STAGNATION || has_grounds(self)))
         return false;
     if (self->excess < IMPROVEMENT * self->best_excess) {
         self->best_excess = self->excess;
+        self->best_at = progress->iterations;
         self->strikes = 0;
         return true;
     }
-    self->strikes += reason == KEEL_STAGNATION ? STRIKES_FOR_STALLING : 1;
-    return progress->iterations > iterations_before &&
-           (self->strikes < STRIKES || progress->persists);
+    if (progress->persists || iterations == 0)
+        return iterations > 0;
+    self->strikes += strikes_for(reason, iterations);
+    return self->strikes < STRIKES && progress->iterations - self->best_at < 2 * progress->patience;
 }
 
 static keel_status iterate(job *self, keel_reason *reason)
@@ -195,7 +216,7 @@ static keel_status iterate(job *self, keel_reason *reason)
     while (!self->converged && progress->iterations < progress->limit) {
         const keel_gindex before = progress->iterations;
         KEEL_TRY(run_round(self));
-        if (!self->converged && !is_hopeful(self, before)) {
+        if (!self->converged && !is_hopeful(self, progress->iterations - before)) {
             *reason = progress->reason == KEEL_CONVERGED ? KEEL_STAGNATION : progress->reason;
             break;
         }

@@ -2,6 +2,8 @@
 
 /* An estimate is a new lowest one below this share of the last. */
 #define LOWER 0.999
+/* A method under suspicion may stall for this long, and as long again as it made progress. */
+enum { SUSPECT_PATIENCE = 1000 };
 
 void keel_progress_report(keel_progress *progress, double residual)
 {
@@ -17,6 +19,14 @@ static bool is_accepted(const keel_progress *self)
     return self->estimate <= self->aim ||
            (hooks->accepts && hooks->accepts(hooks->data, self->iterations,
                                              self->hook_ratio * self->estimate, self->b_norm));
+}
+
+static bool has_stalled(const keel_progress *self)
+{
+    const keel_gindex waited = self->iterations - self->lowest_at;
+    const bool is_suspect = self->suspected != KEEL_CONVERGED;
+    return !self->persists &&
+           (waited > self->patience || (is_suspect && waited > SUSPECT_PATIENCE + self->lowest_at));
 }
 
 static bool stop(keel_progress *self, keel_reason reason)
@@ -45,6 +55,5 @@ bool keel_progress_stops(keel_progress *progress, keel_gindex iterations, double
         progress->lowest = estimate;
         progress->lowest_at = iterations;
     }
-    return iterations - progress->lowest_at > progress->patience && !progress->persists &&
-           stop(progress, KEEL_STAGNATION);
+    return has_stalled(progress) && stop(progress, KEEL_STAGNATION);
 }
