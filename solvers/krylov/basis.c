@@ -24,13 +24,24 @@ static keel_draft draft_sum(const keel_basis *basis, int count)
 }
 
 /* An applied M cuts a pass in two: this runs the steps so far, then M, and empties the draft. */
-static keel_status cut_to_apply(const keel_basis *basis, keel_draft *draft, int in, int out,
-                                double *squares)
+static keel_status cut_to_apply(const keel_basis *basis, keel_draft *draft, int sums, int in,
+                                int out)
 {
     void **vectors = basis->system->vectors;
-    KEEL_TRY(run(basis, &(keel_pass){.before = keel_draft_stage(*draft), .sum_count = 1}, squares));
+    KEEL_TRY(run(basis, &(keel_pass){.before = keel_draft_stage(*draft), .sum_count = sums},
+                 basis->sums));
     draft->count = 0;
     return keel_system_precondition(basis->system, false, vectors[in], vectors[out]);
+}
+
+static int count_overlaps(const keel_basis *basis, int j)
+{
+    return basis->measures_overlaps ? j : 0;
+}
+
+keel_basis_sums keel_basis_sums_of(const keel_basis *basis, int j)
+{
+    return (keel_basis_sums){basis->sums + 1, basis->sums + 1 + count_overlaps(basis, j)};
 }
 
 static void store_masked(const keel_basis *basis, keel_draft *draft, int vector, int squares)
@@ -44,22 +55,25 @@ static void store_masked(const keel_basis *basis, keel_draft *draft, int vector,
 static keel_status extend(const keel_basis *basis, keel_draft before, int j)
 {
     const int operand = vector_of(basis->form == KEEL_IDENTITY ? j : basis->length);
-    double squares_apart = 0;
+    const int sums_before = 1 + count_overlaps(basis, j);
+    const int sums_apart = basis->form == KEEL_APPLIED ? sums_before : 0;
+    for (int i = 0; i < count_overlaps(basis, j); i++)
+        keel_draft_add(&before, KEEL_DOT, vector_of(i), 1 + i);
     if (basis->form == KEEL_APPLIED)
-        KEEL_TRY(cut_to_apply(basis, &before, vector_of(j), operand, &squares_apart));
+        KEEL_TRY(cut_to_apply(basis, &before, sums_apart, vector_of(j), operand));
     if (basis->form == KEEL_POINTWISE) {
         keel_draft_add(&before, KEEL_MULTIPLY, KEEL_POINTWISE_SCALE, 0);
         keel_draft_add(&before, KEEL_STORE, operand, 0);
     }
+    const int first_dot = sums_before - sums_apart;
     keel_draft after = {before.steps + before.count, 0};
-    store_masked(basis, &after, vector_of(j + 1), KEEL_SQUARES_OF_W);
+    store_masked(basis, &after, vector_of(j + 1), first_dot + j + 1);
     for (int i = 0; i <= j; i++)
-        keel_draft_add(&after, KEEL_DOT, vector_of(i), KEEL_FIRST_DOT + i);
+        keel_draft_add(&after, KEEL_DOT, vector_of(i), first_dot + i);
     const keel_pass pass = {keel_draft_stage(before), keel_draft_stage(after), true, operand,
-                            KEEL_FIRST_DOT + j + 1};
-    KEEL_TRY(run(basis, &pass, basis->sums));
-    basis->sums[KEEL_SQUARES_OF_U] += squares_apart;
-    keel_sum(basis->system->context, basis->sums, pass.sum_count);
+                            first_dot + j + 2};
+    KEEL_TRY(run(basis, &pass, basis->sums + sums_apart));
+    keel_sum(basis->system->context, basis->sums, sums_apart + pass.sum_count);
     return KEEL_OK;
 }
 
@@ -67,7 +81,7 @@ keel_status keel_basis_advance(const keel_basis *basis, int j, bool extends)
 {
     keel_draft before = draft_sum(basis, j + 1);
     keel_draft_add(&before, KEEL_STORE, vector_of(j), 0);
-    keel_draft_add(&before, KEEL_DOT_SELF, 0, KEEL_SQUARES_OF_U);
+    keel_draft_add(&before, KEEL_DOT_SELF, 0, 0);
     if (extends)
         return extend(basis, before, j);
     return keel_system_run(basis->system,
@@ -80,7 +94,7 @@ keel_status keel_basis_correct(const keel_basis *basis, int count, bool restarts
     keel_draft before = draft_sum(basis, count);
     if (basis->form == KEEL_APPLIED) {
         keel_draft_add(&before, KEEL_STORE, vector_of(basis->length), 0);
-        KEEL_TRY(cut_to_apply(basis, &before, vector_of(basis->length), vector_of(0), basis->sums));
+        KEEL_TRY(cut_to_apply(basis, &before, 0, vector_of(basis->length), vector_of(0)));
         keel_draft_add(&before, KEEL_LOAD, vector_of(0), 0);
     }
     if (basis->form == KEEL_POINTWISE)
@@ -91,7 +105,7 @@ keel_status keel_basis_correct(const keel_basis *basis, int count, bool restarts
     if (restarts) {
         basis->factors[count] = -1;
         keel_draft_add(&after, KEEL_SCALE_ADD, KEEL_RIGHT_HAND_SIDE, count);
-        store_masked(basis, &after, vector_of(0), KEEL_SQUARES_OF_U);
+        store_masked(basis, &after, vector_of(0), 0);
     }
     const keel_pass pass = {keel_draft_stage(before), keel_draft_stage(after), restarts,
                             KEEL_SOLUTION, restarts};

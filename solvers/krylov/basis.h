@@ -5,23 +5,29 @@
 
 #include "krylov/system.h"
 
-/* Where a pass leaves its sums. */
-enum { KEEL_SQUARES_OF_U, KEEL_SQUARES_OF_W, KEEL_FIRST_DOT };
-
-/* The steps that a pass takes besides two for each vector of the basis. */
+/* The steps that a pass takes besides three for each vector of the basis. */
 enum { KEEL_BASIS_STEPS = 16 };
 
 typedef struct {
     keel_system *system;
     keel_preconditioner_form form;
     int length;
+    bool measures_overlaps;
     keel_step *steps;
     double *factors; /* one for each vector */
-    double *sums;    /* KEEL_FIRST_DOT + length */
+    double *sums;    /* two for each vector; a pass sets the squares of u_j first */
 } keel_basis;
 
-/* u_j = the sum of factors[i] u_i for i <= j, and its squares. If it `extends`, the same pass
- * stores w = A M u_j as u_j+1, and sums its squares and its dot products with u_0 to u_j. */
+/* The other sums of pass j. */
+typedef struct {
+    const double *overlaps; /* of u_j with u_0 to u_j-1, if they are measured */
+    const double *dots;     /* of w with u_0 to u_j, and then with itself */
+} keel_basis_sums;
+
+keel_basis_sums keel_basis_sums_of(const keel_basis *basis, int j);
+
+/* u_j = the sum of factors[i] u_i for i <= j. If it `extends`, the same pass stores w = A M u_j as
+ * u_j+1, and takes the other sums. */
 keel_status keel_basis_advance(const keel_basis *basis, int j, bool extends);
 
 /* x += M (the sum of factors[i] u_i for i < count). If it `restarts`, the same pass stores

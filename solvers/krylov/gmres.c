@@ -3,7 +3,11 @@
  * This is classical Gram-Schmidt with the norm one step late. A single pass orthogonalises the last
  * product into u_j, measures it, multiplies it and takes the dot products for the next. So the
  * basis is never normalised: |u_j| lies between rounding and 1, and is divided out of the scalars.
- * Pythagoras foretells the late norm, which spares the last iteration of a cycle a further pass. */
+ * Pythagoras foretells the late norm, which spares the last iteration of a cycle a further pass.
+ *
+ * Once a cycle shows that the basis has lost its orthogonality, the pass also measures the overlaps
+ * of u_j with the vectors that it has in cache. They turn the coefficients into those of modified
+ * Gram-Schmidt, still in one pass and one reduction. */
 #include "krylov/basis.h"
 #include "krylov/engine.h"
 #include "krylov/hessenberg.h"
@@ -15,12 +19,14 @@
 #define TRUSTED_SHARE 1e-3
 /* A cycle that lowers the residual by a smaller share would only be repeated by the next. */
 #define LEAST_GAIN 1e-10
+/* A true residual this many times the estimate shows a basis that is no longer orthogonal. */
+#define DRIFT 1.1
 
 typedef struct {
     int restart;
     keel_basis basis;
     keel_hessenberg problem;
-    double *norms, *column;
+    double *norms, *column, *overlaps;
     keel_progress *progress;
     double reach; /* |A M u_j| / |u_j| for the open column, which is that column's norm */
     double left;  /* the share of its squares that lies below the diagonal, by Pythagoras */
@@ -32,24 +38,44 @@ static double noise_of(const gmres *self)
     return NOISE * self->basis.system->precision.epsilon;
 }
 
+/* Row j of the cosines between the basis vectors, below the diagonal. */
+static double *overlaps_of(const gmres *self, int j)
+{
+    return self->overlaps + (size_t)j * (size_t)(j - 1) / 2;
+}
+
+/* Takes from each cosine what the projections before it have removed already. */
+static void modify_cosines(gmres *self, int j, const double *overlaps, double *cosines)
+{
+    for (int i = 0; i < j; i++)
+        overlaps_of(self, j)[i] = overlaps[i] / (self->norms[i] * self->norms[j]);
+    for (int i = 1; i <= j; i++)
+        for (int k = 0; k < i; k++)
+            cosines[i] -= overlaps_of(self, i)[k] * cosines[k];
+}
+
 /* Opens column j from the sums of its pass, and sets the factors that orthogonalise u_j+1. */
 static keel_status open_column(gmres *self, int j)
 {
     const keel_basis *basis = &self->basis;
-    double w_norm = 0;
+    const keel_basis_sums sums = keel_basis_sums_of(basis, j);
+    double w_norm = 0, *column = self->column;
     KEEL_TRY(keel_system_finish_norm(basis->system, keel_system_work(basis->system, j + 1),
-                                     basis->sums[KEEL_SQUARES_OF_W], &w_norm));
+                                     sums.dots[j + 1], &w_norm));
     const double inverse = w_norm > basis->system->precision.smallest ? 1 / w_norm : 0;
+    for (int i = 0; i <= j; i++)
+        column[i] = sums.dots[i] * inverse / self->norms[i];
+    if (basis->measures_overlaps)
+        modify_cosines(self, j, sums.overlaps, column);
     self->reach = w_norm / self->norms[j];
     self->left = 1;
     for (int i = 0; i <= j; i++) {
-        const double cosine = basis->sums[KEEL_FIRST_DOT + i] * inverse / self->norms[i];
-        self->column[i] = cosine * self->reach;
-        self->left -= cosine * cosine;
-        basis->factors[i] = -cosine / self->norms[i];
+        self->left -= column[i] * column[i];
+        basis->factors[i] = -column[i] / self->norms[i];
+        column[i] *= self->reach;
     }
     basis->factors[j + 1] = inverse;
-    keel_hessenberg_open(&self->problem, self->column);
+    keel_hessenberg_open(&self->problem, column);
     return KEEL_OK;
 }
 
@@ -78,7 +104,7 @@ static keel_status step(gmres *self, int j)
     const keel_progress *progress = self->progress;
     self->cycle_ends = j == self->restart || (j > 0 && progress->iterations + 1 >= progress->limit);
     KEEL_TRY(keel_basis_advance(&self->basis, j, !self->cycle_ends));
-    self->norms[j] = sqrt(self->basis.sums[KEEL_SQUARES_OF_U]);
+    self->norms[j] = sqrt(self->basis.sums[0]);
     if (j > 0)
         close_column(self, self->norms[j]);
     if (self->cycle_ends)
@@ -111,10 +137,25 @@ static void stop(gmres *self, keel_reason reason)
     self->stops = true;
 }
 
+/* From the true residuals on either side of it. */
+static void judge_cycle(gmres *self, double before, double after)
+{
+    const keel_progress *progress = self->progress;
+    if (after * progress->unit <= progress->aim)
+        stop(self, KEEL_CONVERGED);
+    else if (!isfinite(after))
+        stop(self, KEEL_DIVERGED);
+    else if (progress->persists)
+        return;
+    else if (!self->basis.measures_overlaps && after * progress->unit > DRIFT * progress->estimate)
+        self->basis.measures_overlaps = true;
+    else if (after > (1 - LEAST_GAIN) * before)
+        stop(self, KEEL_STAGNATION);
+}
+
 /* u_0 holds the residual, of norm *beta. Unless the method stops, it does so again afterwards. */
 static keel_status cycle(gmres *self, double *beta)
 {
-    const keel_progress *progress = self->progress;
     keel_hessenberg_restart(&self->problem, *beta);
     self->basis.factors[0] = 1 / *beta;
     self->cycle_ends = false;
@@ -128,11 +169,8 @@ static keel_status cycle(gmres *self, double *beta)
     if (self->stops)
         return KEEL_OK;
     const double before = *beta;
-    *beta = sqrt(self->basis.sums[KEEL_SQUARES_OF_U]);
-    if (*beta * progress->unit <= progress->aim)
-        stop(self, KEEL_CONVERGED);
-    else if (!isfinite(*beta) || (*beta > (1 - LEAST_GAIN) * before && !progress->persists))
-        stop(self, KEEL_STAGNATION);
+    *beta = sqrt(self->basis.sums[0]);
+    judge_cycle(self, before, *beta);
     return KEEL_OK;
 }
 
@@ -142,6 +180,8 @@ static keel_status run(void *state, keel_system *system, keel_progress *progress
     self->basis.system = system;
     self->progress = progress;
     self->stops = false;
+    /* A further round means that the last one fell short. */
+    self->basis.measures_overlaps = progress->iterations > 0 && !progress->persists;
     double beta = progress->estimate / progress->unit;
     while (!self->stops)
         KEEL_TRY(cycle(self, &beta));
@@ -155,8 +195,8 @@ static keel_status create(keel_context *context, const keel_settings *settings, 
     self->restart = (int)keel_get_integer(settings, "restart");
     self->basis.length = self->restart + 1;
     const size_t length = (size_t)self->basis.length;
-    self->basis.steps = malloc((2 * length + KEEL_BASIS_STEPS) * sizeof(keel_step));
-    self->norms = malloc((4 * length + KEEL_FIRST_DOT) * sizeof(double));
+    self->basis.steps = malloc((3 * length + KEEL_BASIS_STEPS) * sizeof(keel_step));
+    self->norms = malloc((5 * length + length * length / 2) * sizeof(double));
     KEEL_TRY(keel_allocated(context,
                             self->basis.steps && self->norms &&
                                 keel_hessenberg_create(self->restart, &self->problem),
@@ -164,6 +204,7 @@ static keel_status create(keel_context *context, const keel_settings *settings, 
     self->column = self->norms + length;
     self->basis.factors = self->column + length;
     self->basis.sums = self->basis.factors + length;
+    self->overlaps = self->basis.sums + 2 * length;
     return KEEL_OK;
 }
 
@@ -213,7 +254,7 @@ static void destroy(void *state)
 static const keel_engine engine = {create, prepare, run, describe, destroy};
 
 static const keel_option options[] = {
-    KEEL_INTEGER("restart", 30, KEEL_BETWEEN(1, 1000), "iterations before the basis is dropped"),
+    KEEL_INTEGER("restart", 30, KEEL_BETWEEN(1, 500), "iterations before the basis is dropped"),
     KEEL_END_OPTIONS,
 };
 
