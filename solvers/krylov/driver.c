@@ -206,6 +206,35 @@ static bool is_hopeful(job *self, keel_gindex iterations)
     return self->strikes < STRIKES && progress->iterations - self->best_at < 2 * progress->patience;
 }
 
+static keel_status diagnose(job *self, keel_reason *reason)
+{
+    /* Heavy rows would drown the norms that a diagnosis rests on. */
+    if (self->progress.persists || keel_penalty_weights(&self->solver->penalty))
+        return KEEL_OK;
+    const keel_norms norms = {self->b_norm, self->residual, self->target};
+    return keel_diagnose(self->system, self->x, norms, reason);
+}
+
+/* Runs a round. If that falls short and the solve is not to go on, gives the reason. */
+static keel_status try_round(job *self, bool *goes_on, keel_reason *reason)
+{
+    keel_progress *progress = &self->progress;
+    const keel_gindex before = progress->iterations;
+    KEEL_TRY(run_round(self));
+    if (self->converged)
+        return KEEL_OK;
+    const bool hopeful = is_hopeful(self, progress->iterations - before);
+    *goes_on = hopeful && progress->iterations < progress->limit;
+    *reason = hopeful                              ? KEEL_MAX_ITERATIONS
+              : progress->reason == KEEL_CONVERGED ? KEEL_STAGNATION
+                                                   : progress->reason;
+    if (self->suspected != KEEL_CONVERGED && !progress->persists)
+        *reason = self->suspected;
+    KEEL_TRY(diagnose(self, reason));
+    *goes_on = *goes_on && *reason != KEEL_INCONSISTENT;
+    return KEEL_OK;
+}
+
 static keel_status iterate(job *self, keel_reason *reason)
 {
     keel_progress *progress = &self->progress;
@@ -213,29 +242,13 @@ static keel_status iterate(job *self, keel_reason *reason)
     aim_round(self, 1);
     keel_progress_report(progress, self->masked);
     *reason = KEEL_MAX_ITERATIONS;
-    while (!self->converged && progress->iterations < progress->limit) {
-        const keel_gindex before = progress->iterations;
-        KEEL_TRY(run_round(self));
-        if (!self->converged && !is_hopeful(self, progress->iterations - before)) {
-            *reason = progress->reason == KEEL_CONVERGED ? KEEL_STAGNATION : progress->reason;
-            break;
-        }
+    for (bool goes_on = progress->limit > 0; goes_on && !self->converged;) {
+        KEEL_TRY(try_round(self, &goes_on, reason));
         aim_round(self, progress->reason == KEEL_CONVERGED ? MARGIN : 1);
     }
     if (self->converged)
         *reason = KEEL_CONVERGED;
     return KEEL_OK;
-}
-
-static keel_status explain_failure(job *self, keel_reason *reason)
-{
-    if (self->progress.persists)
-        return KEEL_OK;
-    if (self->suspected != KEEL_CONVERGED)
-        *reason = self->suspected;
-    if (keel_penalty_weights(&self->solver->penalty))
-        return KEEL_OK; /* such rows would drown the norms that the diagnosis rests on */
-    return keel_diagnose(self->system, self->x, self->b_norm, self->residual, reason);
 }
 
 static keel_status set_targets(job *self)
@@ -281,8 +294,6 @@ static keel_status solve(job *self, keel_result *result)
     keel_reason reason = KEEL_CONVERGED;
     KEEL_TRY(begin(self));
     KEEL_TRY(iterate(self, &reason));
-    if (!self->converged)
-        KEEL_TRY(explain_failure(self, &reason));
     *result = (keel_result){
         .converged = self->converged,
         .reason = reason,

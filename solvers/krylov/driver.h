@@ -27,9 +27,12 @@ keel_status keel_solver_prepare(keel_solver *solver);
 /* Collective. keel_solve, on vectors in the matrix's own order. */
 keel_status keel_drive(keel_solver *solver, const void *b, void *x, keel_result *result);
 
+typedef struct {
+    double b, residual, target;
+} keel_norms;
+
 /* Collective. Replaces the reason of a failure if x and its residual, which is the first work
  * vector, show a deeper one. */
-keel_status keel_diagnose(keel_system *system, const void *x, double b_norm, double residual_norm,
-                          keel_reason *reason);
+keel_status keel_diagnose(keel_system *system, const void *x, keel_norms norms, keel_reason *reason);
 
 #endif

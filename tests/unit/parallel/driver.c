@@ -1,0 +1,350 @@
+/* The driver: why solves fail, penalty rows, errors and hooks. */
+#include "krylov/solver.h"
+#include "support/systems.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char *const methods[] = {"cg", "pipecg", "bicgstab", "gmres"};
+static const char *const preconditioners[] = {"none", "jacobi", "applied"};
+enum { METHODS = KEEL_LENGTH(methods), SIDE = 8, ROWS = SIDE * SIDE };
+
+static keel_result solve_from_zero(const test_system *system, const char *method,
+                                   const char *preconditioner, const whole_vector *b,
+                                   whole_vector *x)
+{
+    *x = (whole_vector){{0}};
+    return solve_once(system,
+                      create_solver(system, "type: %s, preconditioner: %s", method, preconditioner),
+                      b, x);
+}
+
+static void assert_ends(const test_system *system, const char *method, const char *preconditioner,
+                        const whole_vector *b, keel_reason reason)
+{
+    whole_vector x;
+    const keel_result result = solve_from_zero(system, method, preconditioner, b, &x);
+    if (result.reason != reason || result.iterations > 5000)
+        fail_msg("%s with %s: %s after %d iterations", method, preconditioner,
+                 keel_reason_name(result.reason), (int)result.iterations);
+}
+
+static void cg_refuses_an_indefinite_matrix_but_not_a_negative_one(void **state)
+{
+    test_system system = grid_system(*state, SIDE, 0, true);
+    const whole_vector b = random_vector(ROWS, 1);
+    scale_system(&system, -1);
+    distribute(&system, NULL, 1);
+    for (int k = 0; k < 4; k++)
+        assert_ends(&system, methods[k / 2], preconditioners[k % 2], &b, KEEL_CONVERGED);
+    for (int row = 0; row < ROWS; row++)
+        system.a[row][row] += 1.75;
+    update_values(&system);
+    assert_ends(&system, "cg", "none", &b, KEEL_INDEFINITE);
+    assert_ends(&system, "cg", "jacobi", &b, KEEL_INDEFINITE);
+    whole_vector x = {{0}};
+    keel_solver *solver = create_solver(&system, "type: pipecg, max_iterations: 20");
+    assert_int_equal(solve_once(&system, solver, &b, &x).reason, KEEL_INDEFINITE);
+    free_system(&system);
+}
+
+static void a_singular_system_is_solved_only_if_it_is_consistent(void **state)
+{
+    test_system system = grid_system(*state, 6, 0, false);
+    distribute(&system, NULL, 2);
+    const whole_vector exact = random_vector(system.size, 1);
+    whole_vector b = multiply(&system, false, &exact);
+    for (int k = 0; k < 2 * METHODS; k++)
+        assert_ends(&system, methods[k / 2], preconditioners[k % 2], &b, KEEL_CONVERGED);
+    for (int row = 0; row < system.size; row++)
+        b.at[row] += 1;
+    for (int k = 0; k < METHODS; k++)
+        assert_ends(&system, methods[k], "none", &b, KEEL_INCONSISTENT);
+    free_system(&system);
+}
+
+static void an_empty_row_is_inconsistent(void **state)
+{
+    test_system system = grid_system(*state, 4, 0, true);
+    for (int k = 0; k < system.size; k++)
+        system.a[k][5] = system.a[5][k] = 0;
+    distribute(&system, NULL, 3);
+    const whole_vector b = random_vector(system.size, 1);
+    for (int k = 0; k < METHODS; k++)
+        assert_ends(&system, methods[k], "none", &b, KEEL_INCONSISTENT);
+    keel_solver *solver = NULL;
+    assert_fails(system.context, keel_solver_create(system.matrix, "preconditioner: jacobi", &solver),
+                 KEEL_BAD_INPUT, "row 6 has a zero diagonal");
+    assert_null(solver);
+    free_system(&system);
+}
+
+/* Each Krylov space short of the whole is orthogonal to the residual. */
+static void a_cyclic_shift_defeats_short_recurrences(void **state)
+{
+    test_system system = empty_system(*state, 40);
+    for (int row = 0; row < system.size; row++)
+        system.a[row][(row + 1) % system.size] = 1;
+    distribute(&system, NULL, 1);
+    const whole_vector b = {{1}};
+    assert_ends(&system, "gmres", "none", &b, KEEL_STAGNATION);
+    assert_ends(&system, "bicgstab", "none", &b, KEEL_BREAKDOWN);
+    whole_vector x = {{0}};
+    const keel_result result = solve_once(&system, create_solver(&system, "restart: 50"), &b, &x);
+    assert_true(result.converged && result.iterations == 40);
+    free_system(&system);
+}
+
+/* The first row is an equation by itself, so the second rho is exactly zero. */
+static void bicgstab_restarts_after_a_breakdown(void **state)
+{
+    test_system system = grid_system(*state, SIDE, 1, true);
+    memset(system.a[0], 0, sizeof system.a[0]);
+    system.a[0][0] = 1;
+    distribute(&system, NULL, 2);
+    assert_ends(&system, "bicgstab", "none", &(whole_vector){{1}}, KEEL_CONVERGED);
+    free_system(&system);
+}
+
+static void gmres_copes_with_any_size_of_matrix(void **state)
+{
+    static const double factors[] = {1e200, 1e-200, 1e25, 1e-25};
+    for (int k = 0; k < KEEL_LENGTH(factors); k++) {
+        test_system system = grid_system(*state, SIDE, 1, true);
+        system.scalar = k < 2 ? KEEL_FLOAT64 : KEEL_FLOAT32;
+        scale_system(&system, factors[k]);
+        distribute(&system, NULL, 2);
+        const whole_vector exact = random_vector(ROWS, 1), b = multiply(&system, false, &exact);
+        whole_vector x = {{0}};
+        assert_true(solve_once(&system, create_solver(&system, "rtol: 1e-5"), &b, &x).converged);
+        assert_true(largest_difference(ROWS, &x, &exact) < 1e-3);
+        free_system(&system);
+    }
+}
+
+/* Some boundary values are zero, so that b alone does not show which rows are penalised. */
+static void solve_with_penalty(keel_context *context, int side, double penalty, keel_scalar scalar)
+{
+    test_system system = grid_system(context, side, 0, false);
+    whole_vector exact = random_vector(system.size, 4), x;
+    for (int node = 0; node < system.size; node++) {
+        const int i = node % side, j = node / side;
+        if (i == 0 || j == 0 || i == side - 1 || j == side - 1)
+            system.a[node][node] += penalty;
+        exact.at[node] = j == 0 ? 0 : exact.at[node];
+    }
+    system.scalar = scalar;
+    distribute(&system, NULL, (uint64_t)side);
+    const whole_vector b = multiply(&system, false, &exact);
+    const double rtol = scalar == KEEL_FLOAT64 ? 1e-8 : 1e-5;
+    for (int k = 0; k < 3 * METHODS; k++) {
+        keel_solver *solver = create_solver(&system, "type: %s, preconditioner: %s, rtol: %g",
+                                            methods[k / 3], preconditioners[k % 3], rtol);
+        x = (whole_vector){{0}};
+        const keel_result result = solve_once(&system, solver, &b, &x);
+        const double error = largest_difference(system.size, &x, &exact);
+        if (!result.converged || error > 300 * rtol || result.iterations > 250)
+            fail_msg("penalty %g, side %d, %s with %s: %s after %d, error %g", penalty, side,
+                     methods[k / 3], preconditioners[k % 3], keel_reason_name(result.reason),
+                     (int)result.iterations, error);
+    }
+    free_system(&system);
+}
+
+static void penalty_rows_do_not_hide_the_others(void **state)
+{
+    static const double penalties[] = {1e30, 1e8, 1e200};
+    for (int k = 0; k < KEEL_LENGTH(penalties); k++) {
+        solve_with_penalty(*state, 11, penalties[k], KEEL_FLOAT64);
+        solve_with_penalty(*state, 4, penalties[k], KEEL_FLOAT64); /* mostly boundary */
+    }
+    solve_with_penalty(*state, 9, 1e30, KEEL_FLOAT32);
+}
+
+/* These rows are heavy but coupled, so they cannot be solved apart. */
+static void scaled_equations_do_not_hide_the_others(void **state)
+{
+    test_system system = grid_system(*state, 10, 1, true);
+    for (int row = 0; row < system.size; row += 33)
+        for (int column = 0; column < system.size; column++)
+            system.a[row][column] *= 1e6;
+    distribute(&system, NULL, 2);
+    const whole_vector exact = random_vector(system.size, 4), b = multiply(&system, false, &exact);
+    whole_vector x;
+    for (int k = 2; k < METHODS; k++) {
+        assert_true(solve_from_zero(&system, methods[k], "jacobi", &b, &x).converged);
+        assert_true(largest_difference(system.size, &x, &exact) < 1e-6);
+    }
+    free_system(&system);
+}
+
+static void bad_vectors_are_bad_input(void **state)
+{
+    test_system system = grid_system(*state, SIDE, 0, true);
+    distribute(&system, NULL, 1);
+    keel_solver *solver = create_solver(&system, "type: cg");
+    whole_vector good = random_vector(ROWS, 1), bad = good;
+    keel_result result;
+    bad.at[ROWS - 1] = NAN;
+    assert_fails(system.context, try_solve(&system, solver, &bad, &good, &result), KEEL_BAD_INPUT,
+                 "right-hand side holds NaN");
+    bad.at[ROWS - 1] = INFINITY;
+    assert_fails(system.context, try_solve(&system, solver, &good, &bad, &result), KEEL_BAD_INPUT,
+                 "initial guess holds NaN or infinity");
+    assert_fails(system.context, keel_solve(solver, good.at, good.at, &result), KEEL_BAD_INPUT,
+                 "same array");
+    whole_vector x = {{0}};
+    assert_true(solve_once(&system, solver, &good, &x).converged);
+    free_system(&system);
+}
+
+typedef struct {
+    keel_matrix *matrix;
+    const keel_context *context;
+    int calls_left;
+} failing_operator;
+
+static int multiply_until_spent(void *data, const void *x, void *y)
+{
+    failing_operator *self = data;
+    assert_int_equal(keel_matrix_multiply(self->matrix, x, y), KEEL_OK);
+    return --self->calls_left == 0 && self->context->rank == 0 ? 7 : 0;
+}
+
+static void a_failed_callback_is_an_error_on_all_ranks(void **state)
+{
+    keel_context *context = *state;
+    test_system system = grid_system(context, SIDE, 0, true);
+    distribute(&system, NULL, 3);
+    failing_operator spent = {system.matrix, context, 0};
+    const keel_operator callback = {system.count, KEEL_FLOAT64, multiply_until_spent, .data = &spent};
+    test_system shell = system;
+    assert_ok(context, keel_matrix_from_operator(context, &callback, &shell.matrix));
+    const whole_vector b = random_vector(ROWS, 1);
+    for (int k = 0; k < METHODS; k++) {
+        whole_vector x = {{0}};
+        keel_result result;
+        keel_solver *solver = create_solver(&shell, "type: %s", methods[k]);
+        spent.calls_left = 6;
+        assert_fails(context, try_solve(&shell, solver, &b, &x, &result), KEEL_FAILED, "returned 7");
+        assert_true(solve_once(&shell, solver, &b, &x).converged);
+
+        x = (whole_vector){{0}};
+        solver = create_solver(&system, "type: %s, preconditioner: {type: applied, fails_at: 4}",
+                               methods[k]);
+        assert_fails(context, try_solve(&system, solver, &b, &x, &result), KEEL_FAILED, "gave up");
+        assert_true(solve_once(&system, solver, &b, &x).converged);
+    }
+    keel_matrix_destroy(shell.matrix);
+    free_system(&system);
+}
+
+static void a_method_that_needs_a_missing_transpose_is_refused(void **state)
+{
+    test_system system = grid_system(*state, 3, 0, true);
+    distribute(&system, NULL, 0);
+    register_applied_preconditioners(system.context);
+    keel_solver *solver = NULL;
+    assert_fails(system.context,
+                 keel_solver_create(system.matrix,
+                                    "type: file, preconditioner: one_way, file: '" SOURCE_FOLDER
+                                    "/input/methods/lsqr.krylov'",
+                                    &solver),
+                 KEEL_BAD_INPUT, "needs M'");
+    free_system(&system);
+}
+
+static double sum_over_ranks(const test_system *system, double value)
+{
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, system->context->communicator);
+    return value;
+}
+
+/* Hears one row far more than the others. */
+static double weighted_norm(void *data, const void *vector)
+{
+    const test_system *system = data;
+    double sum = 0;
+    for (int row = 0; row < system->count; row++)
+        sum += fabs(((const double *)vector)[row]) * (system->first + row == 20 ? 1e4 : 1);
+    return sum_over_ranks(system, sum);
+}
+
+static bool accepts_five(void *data, keel_gindex iteration, double residual, double b_norm)
+{
+    (void)data;
+    return iteration >= 5 && residual < b_norm;
+}
+
+static void remove_mean(void *data, void *vector)
+{
+    const test_system *system = data;
+    double sum = 0, *entries = vector;
+    for (int row = 0; row < system->count; row++)
+        sum += entries[row];
+    sum = sum_over_ranks(system, sum);
+    for (int row = 0; row < system->count; row++)
+        entries[row] -= sum / system->size;
+}
+
+static keel_result solve_with_hooks(const test_system *system, const char *method,
+                                    keel_solver_hooks hooks, const whole_vector *b, whole_vector *x)
+{
+    keel_solver *solver = create_solver(system, "type: %s, preconditioner: jacobi", method);
+    keel_solver_set_hooks(solver, &hooks);
+    *x = (whole_vector){{0}};
+    const keel_result result = solve_once(system, solver, b, x);
+    assert_true(result.converged);
+    return result;
+}
+
+static void hooks_change_the_norm_and_the_test(void **state)
+{
+    test_system system = grid_system(*state, SIDE, 0, true);
+    distribute(&system, "partitioning: never, ordering: never", 1);
+    whole_vector b = random_vector(ROWS, 1), x;
+    b.at[20] = 0;
+    const double b_norm = weighted_norm(&system, b.at + system.first);
+    for (int k = 0; k < METHODS; k++) {
+        solve_with_hooks(&system, methods[k], (keel_solver_hooks){weighted_norm, .data = &system}, &b, &x);
+        whole_vector r = multiply(&system, false, &x);
+        for (int row = 0; row < ROWS; row++)
+            r.at[row] -= b.at[row];
+        assert_true(weighted_norm(&system, r.at + system.first) <= 1e-8 * b_norm);
+        const keel_solver_hooks early = {.accepts = accepts_five};
+        assert_int_equal(solve_with_hooks(&system, methods[k], early, &b, &x).iterations, 5);
+    }
+    free_system(&system);
+}
+
+/* Jacobi alone would leave x with another mean. */
+static void a_projection_keeps_x_out_of_the_null_space(void **state)
+{
+    test_system system = grid_system(*state, SIDE, 0, false);
+    distribute(&system, "partitioning: never, ordering: never", 2);
+    const whole_vector exact = random_vector(ROWS, 1), b = multiply(&system, false, &exact);
+    for (int k = 0; k < METHODS; k++) {
+        whole_vector x;
+        const keel_solver_hooks hooks = {.project = remove_mean, .data = &system};
+        solve_with_hooks(&system, methods[k], hooks, &b, &x);
+        double sum = 0;
+        for (int row = 0; row < ROWS; row++)
+            sum += x.at[row];
+        assert_near(sum, 0, 1e-11);
+    }
+    free_system(&system);
+}
+
+TEST_MAIN(cmocka_unit_test(cg_refuses_an_indefinite_matrix_but_not_a_negative_one),
+          cmocka_unit_test(a_singular_system_is_solved_only_if_it_is_consistent),
+          cmocka_unit_test(an_empty_row_is_inconsistent),
+          cmocka_unit_test(a_cyclic_shift_defeats_short_recurrences),
+          cmocka_unit_test(bicgstab_restarts_after_a_breakdown),
+          cmocka_unit_test(gmres_copes_with_any_size_of_matrix),
+          cmocka_unit_test(penalty_rows_do_not_hide_the_others),
+          cmocka_unit_test(bad_vectors_are_bad_input),
+          cmocka_unit_test(a_failed_callback_is_an_error_on_all_ranks),
+          cmocka_unit_test(a_method_that_needs_a_missing_transpose_is_refused),
+          cmocka_unit_test(hooks_change_the_norm_and_the_test),
+          cmocka_unit_test(a_projection_keeps_x_out_of_the_null_space),
+          cmocka_unit_test(scaled_equations_do_not_hide_the_others))
