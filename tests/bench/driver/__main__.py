@@ -81,6 +81,8 @@ def plan_run() -> tuple[Run, list[str]]:
 def main() -> int:
     run, sections = plan_run()
     verdicts = [verdict for name in sections for verdict in SECTIONS[name](run)]
+    if not verdicts:
+        sys.exit("bench: no case fits this choice of sections, matrices and methods")
     heading("Targets")
     table(
         "Target | Verdict | Found",

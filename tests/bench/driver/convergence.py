@@ -21,8 +21,9 @@ def about_as_many(iterations: int) -> float:
 def cell(side: Record) -> str:
     if solved(side):
         return str(side["iterations"])
-    reason = "short" if side["converged"] else side["reason"].lower().removeprefix("diverged_")
-    return f"{side['iterations']} ({reason}, {side['residual']:.0e})"
+    reason = side["reason"].lower().removeprefix("diverged_").replace("its", "max_iterations")
+    reason = "short" if side["converged"] else reason
+    return f"{side['iterations']} ({reason}, {side['residual']:.2e})"
 
 
 def jobs_for(matrix: Matrix, methods: list[str]) -> Iterator[Record]:
@@ -56,10 +57,10 @@ def section(run: Run) -> Iterator[Verdict]:
             false.append(" ".join(case))
     heading(
         "Convergence",
-        f"Iterations on {ranks} rank(s). Where the recomputed residual is above the tolerance, it"
-        ' follows the reason; "short" means that the solver claimed convergence all the same.',
+        f"Iterations on {ranks} rank(s). A failure shows its reason and the recomputed residual;"
+        ' "short" means that the solver claimed convergence above the tolerance.',
     )
     table("Matrix | Method | Preconditioner | Keelson | PETSc | Note", rows)
     compared = sum(solved(answer["petsc"]) for answer in answers)
-    yield all_cases("converges where PETSc does, about as soon", behind, compared)
-    yield all_cases("never claims convergence falsely", false, len(rows))
+    yield from all_cases("converges where PETSc does, about as soon", behind, compared)
+    yield from all_cases("never claims convergence falsely", false, len(rows))

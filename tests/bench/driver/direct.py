@@ -28,4 +28,4 @@ def section(run: Run) -> Iterator[Verdict]:
         "The best microseconds an iteration of CG, and the median overhead in pairs of runs.",
     )
     table("Matrix | Ranks | Text | Direct | Pairs | Overhead", rows)
-    yield all_cases(f"text within {MOST_OVERHEAD:.0%} of direct calls", dear, len(rows))
+    yield from all_cases(f"text within {MOST_OVERHEAD:.0%} of direct calls", dear, len(rows))

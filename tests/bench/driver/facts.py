@@ -1,5 +1,6 @@
 """What a matrix allows: which methods, which preconditioner and which of PETSc's formats."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -35,12 +36,22 @@ class Facts(NamedTuple):
     def preconditioner(self) -> str:
         return "jacobi" if self.full_diagonal else "none"
 
+    @property
+    def block_bytes(self) -> dict[int, int]:
+        """What the matrix takes in BAIJ, for each block size."""
+        return {size: count * (8 * size**2 + 4) for size, count in self.blocks}
+
     def formats(self) -> list[Format]:
-        plain = [Format("aij", "aij"), Format("sell", "sell")]
+        found = [Format("aij", "aij"), Format("sell", "sell")]
         if self.twin_rows:
-            plain.append(Format("aij-no-inodes", "aij", inodes=False))
-        types = ["baij", "sbaij"] if self.symmetric else ["baij"]
-        return plain + [Format(f"{of}{size}", of, size) for of in types for size, _ in self.blocks]
+            found.append(Format("aij-no-inodes", "aij", inodes=False))
+        # A large matrix is slow to load, and gains nothing from blocks that save no bytes.
+        most = self.block_bytes[1] if self.size == "large" else math.inf
+        sizes = [size for size, taken in self.block_bytes.items() if taken < most]
+        found += [Format(f"baij{size}", "baij", size) for size in sizes]
+        if self.symmetric:
+            found += [Format(f"sbaij{size}", "sbaij", size) for size in sorted({1, *sizes})]
+        return found
 
 
 def is_definite(matrix: sparse.csr_matrix) -> bool:

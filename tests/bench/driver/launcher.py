@@ -5,11 +5,13 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 Record = dict[str, Any]
+NOTE_SECONDS = 10
 
 
 def note(text: str) -> None:
@@ -58,11 +60,10 @@ class Programs:
         with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
             json.dump(jobs, file, default=str)
             file.flush()
+            noted = time.monotonic()
             for line in launch(ranks, [self.worker, section, file.name]):
                 answers.append(json.loads(line))
-                if (
-                    len(answers) == len(jobs)
-                    or jobs[len(answers)]["path"] != jobs[len(answers) - 1]["path"]
-                ):
+                if time.monotonic() > noted + NOTE_SECONDS:
                     note(f"{section} on {ranks}: {len(answers)} of {len(jobs)} done")
+                    noted = time.monotonic()
         return answers

@@ -48,7 +48,7 @@ def petsc_peak(run: Run, matrix: Matrix, method: str, ranks: int, stored: Format
 
 def lean_formats(facts: Facts) -> set[Format]:
     """AIJ is read in place; the most compact format is smaller afterwards, but read via a copy."""
-    block, _ = min(facts.blocks, key=lambda blocks: blocks[1] * (8 * blocks[0] ** 2 + 4))
+    block = min(facts.block_bytes, key=facts.block_bytes.__getitem__)
     compact = "sbaij" if facts.symmetric else "baij"
     names = {"aij", f"{compact}{block}"} - {"baij1"}
     return {one for one in facts.formats() if one.name in names}
@@ -84,4 +84,4 @@ def section(run: Run) -> Iterator[Verdict]:
             larger.append(f"{title} {own / peer:.2f}x")
     heading("Peak memory", "In MB, of the largest rank.")
     table("Matrix | Method | Ranks | Keelson | PETSc | PETSc's format | Ratio", rows)
-    yield all_cases("peak memory no more than PETSc's", larger, len(rows))
+    yield from all_cases("peak memory no more than PETSc's", larger, len(rows))

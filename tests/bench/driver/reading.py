@@ -42,4 +42,4 @@ def section(run: Run) -> Iterator[Verdict]:
                 slow.append(f"{path.name} on {ranks} {rate:.0f}")
     heading("Reading Matrix Market", "From the page cache to sorted, distributed rows.")
     table("File | MB | Ranks | MB/s a rank", rows)
-    yield all_cases(f"reads {LEAST_RATE} MB/s a rank", slow, len(rows))
+    yield from all_cases(f"reads {LEAST_RATE} MB/s a rank", slow, len(rows))

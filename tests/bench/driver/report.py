@@ -1,6 +1,6 @@
 """What a section is given, and how it writes Markdown."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from .catalogue import Catalogue, Matrix
@@ -37,8 +37,9 @@ def table(header: str, rows: Iterable[Sequence[object]]) -> None:
         print("| " + " | ".join(map(str.ljust, row, widths)) + " |", flush=True)
 
 
-def all_cases(target: str, failures: Sequence[str], cases: int) -> Verdict:
-    """The verdict on a target that every case must meet."""
+def all_cases(target: str, failures: Sequence[str], cases: int) -> Iterator[Verdict]:
+    """The verdict on a target that every case must meet, if there were any."""
     shown = "; ".join(failures[:5]) + ("; ..." if len(failures) > 5 else "")
     found = f"not in {len(failures)} of {cases}: {shown}" if failures else f"in all {cases} cases"
-    return Verdict(target, found, not failures)
+    if cases > 0:
+        yield Verdict(target, found, not failures)

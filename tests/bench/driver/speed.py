@@ -72,17 +72,17 @@ def plan_total(plan: str, label: str) -> float:
 
 def read_case(matrix: Matrix, ranks: int, answer: Record, race: Record) -> Case:
     iterations, method = race["iterations"], race["method"]
-    petsc = race["petsc_seconds"] / iterations
+    petsc = race["petsc"]["seconds"] / iterations
     matrix_bytes = plan_total(race["plan"], "products") * answer["stored_bytes"] / matrix.facts.rows
     return Case(
         matrix=matrix,
         method=method,
         ranks=ranks,
         iterations=iterations,
-        keelson=race["keelson_seconds"] / iterations,
+        keelson=race["keelson"]["seconds"] / iterations,
         petsc=petsc,
         petsc_choice=f"{race['format']}, {race['norm'].lower()}" + ", even" * race["even"],
-        residuals=(race["keelson_residual"], race["petsc_residual"]),
+        residuals=(race["keelson"]["residual"], race["petsc"]["residual"]),
         bytes_per_row=matrix_bytes + plan_total(race["plan"], "bytes per row"),
         setup=(answer["matrix_seconds"] + race["solver_seconds"]) / petsc,
         partitioning=answer["partitioning_seconds"],
@@ -165,25 +165,28 @@ def judge(cases: list[Case], by_method: dict[str, list[Case]]) -> Iterator[Verdi
         mean = mean_speedup(group)
         yield Verdict(f"{method} {LEAST_SPEEDUP}x as fast", f"{mean:.2f}x", mean >= LEAST_SPEEDUP)
     slower = sorted((case for case in cases if case.speedup < 1), key=lambda case: case.speedup)
-    yield all_cases("never slower", [f"{case} {case.speedup:.2f}x" for case in slower], len(cases))
-    yield all_cases("residuals alike", [str(case) for case in cases if not case.alike], len(cases))
+    yield from all_cases(
+        "never slower", [f"{case} {case.speedup:.2f}x" for case in slower], len(cases)
+    )
+    yield from all_cases(
+        "residuals alike", [str(case) for case in cases if not case.alike], len(cases)
+    )
     for size in ("small", "large"):
         group = sorted((c for c in cases if c.matrix.facts.size == size), key=lambda c: -c.setup)
         dear = [f"{case} {case.setup:.0f}" for case in group if case.setup >= MOST_SETUP]
-        if group:
-            yield all_cases(f"set-up under {MOST_SETUP} iterations, {size}", dear, len(group))
+        yield from all_cases(f"set-up under {MOST_SETUP} iterations, {size}", dear, len(group))
 
 
 def section(run: Run) -> Iterator[Verdict]:
     cases: list[Case] = []
     untimed: list[str] = []
-    machines = {}
+    bandwidths = {}
     for ranks in run.ranks:
-        [machines[ranks]] = run.programs.work("machine", ranks, [{}])
+        [machine] = run.programs.work("machine", ranks, [{}])
         cases += measure(run, ranks, untimed)
-    bandwidths = {ranks: machine["bandwidth"] for ranks, machine in machines.items()}
-    machine = machines[run.ranks[0]]
-    heading("Peer and machine", "{petsc}, on {blas_file} ({blas_kernels}).".format(**machine))
+        [later] = run.programs.work("machine", ranks, [{}])
+        bandwidths[ranks] = max(machine["bandwidth"], later["bandwidth"])
+    heading("Peer and machine", "PETSc {petsc}, on {blas_file} ({blas_kernels}).".format(**machine))
     table("Ranks | Memory bandwidth, GB/s", ((n, f"{b / 1e9:.1f}") for n, b in bandwidths.items()))
 
     cases.sort(key=lambda case: run.matrices.index(case.matrix))

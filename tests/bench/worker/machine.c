@@ -46,12 +46,12 @@ static const struct {
 /* Bytes a second over all ranks, in the best loop. */
 static double bandwidth(keel_context *context)
 {
-    double *memory = KEEL_NEW(double, ARRAYS *LENGTH);
+    double *memory = KEEL_NEW(double, (keel_gindex)ARRAYS *LENGTH);
     require(context, keel_allocated(context, memory, "the bandwidth test"));
     for (int i = 0; i < ARRAYS * LENGTH; i++)
         memory[i] = 1;
     double best = 0;
-    for (rounds turn = {.least = 8}; another_round(&turn);)
+    for (rounds turn = {.least = 5}; another_round(&turn);)
         for (int i = 0; i < KEEL_LENGTH(loops); i++) {
             const double start = start_clock();
             loops[i].run(memory, memory + LENGTH, memory + 2 * LENGTH, memory + 3 * LENGTH);
@@ -64,8 +64,10 @@ static double bandwidth(keel_context *context)
 json_t *describe_machine(keel_context *context, json_t *job)
 {
     (void)job;
-    char version[256];
-    PETSC(PetscGetVersion(version, sizeof version));
-    return json_pack("{s:s, s:s, s:s, s:f}", "petsc", version, "blas_file", peer_blas_file(),
-                     "blas_kernels", peer_blas_kernels(), "bandwidth", bandwidth(context));
+    PetscInt major, minor, patch;
+    PETSC(PetscGetVersionNumber(&major, &minor, &patch, NULL));
+    return json_pack("{s:o, s:s, s:s, s:f}", "petsc",
+                     json_sprintf("%d.%d.%d", (int)major, (int)minor, (int)patch), "blas_file",
+                     peer_blas_file(), "blas_kernels", peer_blas_kernels(), "bandwidth",
+                     bandwidth(context));
 }

@@ -28,9 +28,13 @@ void unpack(keel_context *context, json_t *job, const char *format, ...)
         require(context, keel_fail(context, KEEL_BAD_INPUT, "a job: %s", error.text));
 }
 
-double json_safe(double value)
+json_t *describe_outcome(outcome result)
 {
-    return isfinite(value) ? value : 1e300;
+    const double residual =
+        isfinite(result.residual) ? result.residual : 1e300; /* JSON has no NaN */
+    return json_pack("{s:f, s:i, s:b, s:s?, s:f}", "seconds", result.seconds, "iterations",
+                     result.iterations, "converged", result.converged, "reason", result.reason,
+                     "residual", residual);
 }
 
 static keel_status answer_jobs(keel_context *context, section_function *run, const char *path)

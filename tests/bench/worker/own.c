@@ -70,7 +70,7 @@ outcome own_solve(const own_system *system, keel_solver *solver, const double *b
     require(system->context, keel_solve(solver, b, x, &result));
     const double seconds = stop_clock(start);
     return (outcome){seconds, (int)result.iterations, result.converged,
-                     keel_reason_name(result.reason)};
+                     keel_reason_name(result.reason), result.relative_residual};
 }
 
 char *own_plan(keel_context *context, const method *how)

@@ -19,23 +19,17 @@ outcome pair_solve_own(const pair *both, keel_solver *solver)
     PetscScalar *x;
     PETSC(VecGetArrayRead(both->peer.b, &b));
     PETSC(VecGetArray(both->peer.x, &x));
-    const outcome result = own_solve(&both->own, solver, b, x);
+    outcome result = own_solve(&both->own, solver, b, x);
     PETSC(VecRestoreArray(both->peer.x, &x));
     PETSC(VecRestoreArrayRead(both->peer.b, &b));
+    result.residual = peer_residual(&both->peer);
     return result;
 }
 
-comparison pair_compare(const pair *both, const method *how, int most_iterations)
+outcome pair_solve_alike(const pair *both, const method *how, int most_iterations)
 {
-    comparison found;
-    keel_solver *own = own_solver_create(&both->own, how, most_iterations).solver;
-    found.own = pair_solve_own(both, own);
-    found.own_residual = peer_residual(&both->peer);
-    keel_solver_destroy(own);
-
-    KSP peer = peer_solver(&both->peer, how, KSP_NORM_UNPRECONDITIONED);
-    found.peer = peer_solve(peer, &both->peer, most_iterations);
-    found.peer_residual = peer_residual(&both->peer);
-    PETSC(KSPDestroy(&peer));
-    return found;
+    KSP solver = peer_solver(&both->peer, how, KSP_NORM_UNPRECONDITIONED);
+    const outcome result = peer_solve(solver, &both->peer, most_iterations);
+    PETSC(KSPDestroy(&solver));
+    return result;
 }

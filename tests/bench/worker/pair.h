@@ -14,15 +14,10 @@ typedef struct {
 pair pair_load(keel_context *context, const problem *task);
 void pair_unload(pair *both);
 
-/* Keelson's solve, which leaves its answer in the peer's x. */
+/* Keelson's solve, with the residual that PETSc finds for its answer. */
 outcome pair_solve_own(const pair *both, keel_solver *solver);
 
-typedef struct {
-    outcome own, peer;
-    double own_residual, peer_residual; /* relative, recomputed from x */
-} comparison;
-
-/* Both solve once, testing the same norm and preconditioning from the same side. */
-comparison pair_compare(const pair *both, const method *how, int most_iterations);
+/* PETSc's solve with Keelson's norm and side, and so with the same iterates. */
+outcome pair_solve_alike(const pair *both, const method *how, int most_iterations);
 
 #endif

@@ -79,14 +79,18 @@ void peer_unload(peer_system *system)
     PETSC(VecDestroy(&system->scratch));
 }
 
+double peer_relative_norm(const peer_system *system, Vec vector)
+{
+    PetscReal norm, scale;
+    PETSC(VecNorm(vector, NORM_2, &norm));
+    PETSC(VecNorm(system->b, NORM_2, &scale));
+    return norm == 0 ? 0 : norm / scale;
+}
+
 double peer_residual(const peer_system *system)
 {
-    PetscReal residual, scale;
-    PETSC(MatMult(system->matrix, system->x, system->scratch));
-    PETSC(VecAYPX(system->scratch, -1, system->b));
-    PETSC(VecNorm(system->scratch, NORM_2, &residual));
-    PETSC(VecNorm(system->b, NORM_2, &scale));
-    return residual == 0 ? 0 : residual / scale;
+    PETSC(MatResidual(system->matrix, system->b, system->x, system->scratch));
+    return peer_relative_norm(system, system->scratch);
 }
 
 KSP peer_solver(const peer_system *system, const method *how, KSPNormType norm)
@@ -117,7 +121,8 @@ outcome peer_solve(KSP solver, const peer_system *system, int most_iterations)
     KSPConvergedReason reason;
     PETSC(KSPGetIterationNumber(solver, &iterations));
     PETSC(KSPGetConvergedReason(solver, &reason));
-    return (outcome){seconds, (int)iterations, reason > 0, KSPConvergedReasons[reason]};
+    return (outcome){seconds, (int)iterations, reason > 0, KSPConvergedReasons[reason],
+                     peer_residual(system)};
 }
 
 const char *peer_blas_file(void)

@@ -28,6 +28,9 @@ typedef struct {
 peer_system peer_load(const problem *task, peer_format format, PetscInt first);
 void peer_unload(peer_system *system);
 
+/* |vector| / |b|. */
+double peer_relative_norm(const peer_system *system, Vec vector);
+
 /* |b - A x| / |b|. */
 double peer_residual(const peer_system *system);
 

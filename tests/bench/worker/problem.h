@@ -31,6 +31,7 @@ typedef struct {
     int iterations;
     bool converged;
     const char *reason;
+    double residual; /* relative, and recomputed from x */
 } outcome;
 
 #endif

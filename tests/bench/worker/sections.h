@@ -2,6 +2,8 @@
 #ifndef BENCH_SECTIONS_H
 #define BENCH_SECTIONS_H
 
+#include "problem.h"
+
 #include <keelson/context.h>
 
 #include <jansson.h>
@@ -14,7 +16,6 @@ section_function time_reading, compare_direct;
 /* json_unpack, which aborts if the job does not fit the format. */
 void unpack(keel_context *context, json_t *job, const char *format, ...);
 
-/* JSON has no NaN or infinity: both become a number far above any real one. */
-double json_safe(double value);
+json_t *describe_outcome(outcome result);
 
 #endif

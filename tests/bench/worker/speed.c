@@ -19,10 +19,11 @@ typedef struct {
     int repeats;
 } arena;
 
-/* The best times of whole solves that all ran the same number of iterations. */
+/* The quickest whole solve of each library. */
 typedef struct {
-    int iterations;
-    double own_seconds, peer_seconds, solver_seconds;
+    int iterations; /* that all solves ran */
+    outcome own, peer;
+    double solver_seconds;
 } race;
 
 static int iterations_before_end(const method *how, int ended)
@@ -42,37 +43,36 @@ static own_solver quickest_creation(const own_system *system, const method *how,
     return kept;
 }
 
+static outcome quicker(outcome a, outcome b)
+{
+    return a.seconds <= b.seconds ? a : b;
+}
+
 /* Alternates the two. The count comes back lower if either stopped early. */
 static race run_race(const arena *ring, const champion *peer, const method *how, int iterations)
 {
     const own_solver own = quickest_creation(&ring->both.own, how, iterations);
-    race best = {iterations, INFINITY, INFINITY, own.setup_seconds};
+    race best = {iterations, {.seconds = INFINITY}, {.seconds = INFINITY}, own.setup_seconds};
     rounds turn = {.least = ring->repeats, .seconds = LEAST_SECONDS};
     while (best.iterations == iterations && another_round(&turn)) {
         const outcome ours = pair_solve_own(&ring->both, own.solver);
         const outcome theirs = peer_solve(peer->solver, peer->system, iterations);
         best.iterations = (int)keel_min(ours.iterations, theirs.iterations);
-        best.own_seconds = fmin(best.own_seconds, ours.seconds);
-        best.peer_seconds = fmin(best.peer_seconds, theirs.seconds);
+        best.own = quicker(best.own, ours);
+        best.peer = quicker(best.peer, theirs);
     }
     keel_solver_destroy(own.solver);
     return best;
 }
 
 /* Shortens the race until all solves last to its end. Returns 0 iterations if none can. */
-static race fair_race(const arena *ring, const champion *peer, const method *how, int iterations,
-                      comparison *alike)
+static race fair_race(const arena *ring, const champion *peer, const method *how, int iterations)
 {
     while (iterations >= FEWEST_ITERATIONS) {
-        *alike = pair_compare(&ring->both, how, iterations);
-        int lasted = (int)keel_min(alike->own.iterations, alike->peer.iterations);
-        if (lasted == iterations) {
-            const race best = run_race(ring, peer, how, iterations);
-            if (best.iterations == iterations)
-                return best;
-            lasted = best.iterations;
-        }
-        iterations = iterations_before_end(how, lasted);
+        const race best = run_race(ring, peer, how, iterations);
+        if (best.iterations == iterations)
+            return best;
+        iterations = iterations_before_end(how, best.iterations);
     }
     return (race){.iterations = 0};
 }
@@ -80,18 +80,17 @@ static race fair_race(const arena *ring, const champion *peer, const method *how
 static json_t *compare_method(const arena *ring, const method *how, int iterations)
 {
     champion peer = hold_trial(&ring->formats, how, iterations);
-    comparison alike = {.own_residual = 0};
-    const race best = fair_race(ring, &peer, how, iterations, &alike);
-    char *plan = own_plan(ring->both.own.context, how);
-    json_t *answer =
-        json_pack("{s:s, s:i, s:f, s:f, s:f, s:f, s:f, s:s, s:b, s:s, s:s}", "method", how->name,
-                  "iterations", best.iterations, "keelson_seconds", best.own_seconds,
-                  "petsc_seconds", best.peer_seconds, "solver_seconds", best.solver_seconds,
-                  "keelson_residual", json_safe(alike.own_residual), "petsc_residual",
-                  json_safe(alike.peer_residual), "format", peer.system->format.name, "even",
-                  peer.system->even, "norm", KSPNormTypes[peer.norm], "plan", plan);
-    free(plan);
+    race best = fair_race(ring, &peer, how, iterations);
     PETSC(KSPDestroy(&peer.solver));
+    if (peer.norm == KSP_NORM_PRECONDITIONED && best.iterations > 0) /* those iterates differ */
+        best.peer.residual = pair_solve_alike(&ring->both, how, best.iterations).residual;
+    char *plan = own_plan(ring->both.own.context, how);
+    json_t *answer = json_pack("{s:s, s:i, s:o, s:o, s:f, s:s, s:b, s:s, s:s}", "method", how->name,
+                               "iterations", best.iterations, "keelson", describe_outcome(best.own),
+                               "petsc", describe_outcome(best.peer), "solver_seconds",
+                               best.solver_seconds, "format", peer.system->format.name, "even",
+                               peer.system->even, "norm", KSPNormTypes[peer.norm], "plan", plan);
+    free(plan);
     return answer;
 }
 
