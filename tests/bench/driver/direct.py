@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .report import Run, Verdict, all_cases, heading, table
 
 # A matrix in the fastest caches shows the interpreter's cost, and a large one any extra traffic.
-ITERATIONS = {"1138_bus": 300, "bcsstk18": 300, "diffusion7": 20}
+ITERATIONS = {"1138_bus": 300, "bcsstk18": 300, "diffusion7": 8}
 MOST_OVERHEAD = 0.01
 
 

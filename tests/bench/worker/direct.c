@@ -11,7 +11,7 @@
 
 #include <stdlib.h>
 
-#define SECONDS_A_REPEAT 0.7
+#define SECONDS_A_REPEAT 1.0
 enum { FIRST_TIMED = 2, MOST_PAIRS = 2000 };
 
 /* The direct calls borrow the solver's vectors, since their place in memory matters by over 1%. */

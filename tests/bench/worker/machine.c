@@ -11,35 +11,37 @@
 
 enum { ARRAYS = 4, LENGTH = 20 * 1000 * 1000, LANES = 32 };
 
-typedef double *restrict array;
+typedef struct {
+    double *restrict a, *restrict b, *restrict c, *restrict d;
+} arrays;
 
-static void read_four(array a, array b, array c, array d)
+static void read_four(arrays v)
 {
     double sums[LANES] = {0};
     for (int i = 0; i < LENGTH; i += LANES)
         for (int lane = 0; lane < LANES; lane++)
-            sums[lane] += a[i + lane] * b[i + lane] + c[i + lane] * d[i + lane];
+            sums[lane] += v.a[i + lane] * v.b[i + lane] + v.c[i + lane] * v.d[i + lane];
     for (int lane = 0; lane < LANES; lane++)
-        a[lane] = 1 / (1 + sums[lane]);
+        v.a[lane] = 1 / (1 + sums[lane]);
 }
 
-static void update_one(array a, array b, array c, array d)
+static void update_one(arrays v)
 {
     for (int i = 0; i < LENGTH; i++)
-        a[i] += b[i] * c[i] - d[i];
+        v.a[i] += v.b[i] * v.c[i] - v.d[i];
 }
 
-static void update_two(array a, array b, array c, array d)
+static void update_two(arrays v)
 {
     for (int i = 0; i < LENGTH; i++) {
-        a[i] += 0.5 * c[i];
-        b[i] -= 0.5 * d[i];
+        v.a[i] += 0.5 * v.c[i];
+        v.b[i] -= 0.5 * v.d[i];
     }
 }
 
 /* Stores go only where the loop has just read, so that there is no hidden traffic. */
 static const struct {
-    void (*run)(array a, array b, array c, array d);
+    void (*run)(arrays v);
     int words; /* read or written for each index */
 } loops[] = {{read_four, 4}, {update_one, 5}, {update_two, 6}};
 
@@ -54,7 +56,8 @@ static double bandwidth(keel_context *context)
     for (rounds turn = {.least = 5}; another_round(&turn);)
         for (int i = 0; i < KEEL_LENGTH(loops); i++) {
             const double start = start_clock();
-            loops[i].run(memory, memory + LENGTH, memory + 2 * LENGTH, memory + 3 * LENGTH);
+            loops[i].run(
+                (arrays){memory, memory + LENGTH, memory + 2 * LENGTH, memory + 3 * LENGTH});
             best = fmax(best, (double)sizeof(double) * LENGTH * loops[i].words / stop_clock(start));
         }
     keel_free(memory);
