@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 #define SECONDS_A_REPEAT 1.0
-enum { FIRST_TIMED = 2, MOST_PAIRS = 2000 };
+enum { FIRST_TIMED = 2, COMPARED = 5, MOST_PAIRS = 2000 };
 
 /* The direct calls borrow the solver's vectors, since their place in memory matters by over 1%. */
 enum { B = KEEL_RIGHT_HAND_SIDE, M = KEEL_POINTWISE_SCALE, X = KEEL_SOLUTION };
@@ -44,7 +44,7 @@ static const keel_pass update = {.before = STAGE(correct), .sum_count = 2};
 typedef struct {
     int last;
     double start, seconds; /* an iteration, between FIRST_TIMED and last */
-    double residual;       /* at the last */
+    double residual;       /* at COMPARED, before CG has amplified the rounding of its first sums */
 } stopwatch;
 
 static void tick(void *data, keel_gindex iteration, double residual, double target)
@@ -53,10 +53,10 @@ static void tick(void *data, keel_gindex iteration, double residual, double targ
     stopwatch *watch = data;
     if (iteration == FIRST_TIMED)
         watch->start = MPI_Wtime();
-    if (iteration != watch->last)
-        return;
-    watch->seconds = (MPI_Wtime() - watch->start) / (watch->last - FIRST_TIMED);
-    watch->residual = residual;
+    if (iteration == COMPARED)
+        watch->residual = residual;
+    if (iteration == watch->last)
+        watch->seconds = (MPI_Wtime() - watch->start) / (watch->last - FIRST_TIMED);
 }
 
 static void run(const own_system *system, const keel_pass *pass, const keel_operands *operands,
@@ -94,7 +94,7 @@ typedef struct {
     int iterations;
 } subject;
 
-/* Runs the text and then the direct calls, which must arrive at the same residual. */
+/* Runs the text and then the direct calls, which must both finish, with the same residuals. */
 static void time_pair(const subject *self, double *text_seconds, double *direct_seconds)
 {
     stopwatch text = {.last = self->iterations}, direct = text;
@@ -102,7 +102,7 @@ static void time_pair(const subject *self, double *text_seconds, double *direct_
     own_solve(&self->system, self->solver, self->b, self->x);
     keel_solver_set_monitor(self->solver, NULL, NULL);
     solve_directly(&self->system, self->solver->system.vectors, &direct);
-    if (!(fabs(text.residual - direct.residual) <= 1e-12 * direct.residual))
+    if (text.seconds == 0 || !(fabs(text.residual - direct.residual) <= 1e-12 * direct.residual))
         require(self->system.context,
                 keel_fail(self->system.context, KEEL_FAILED,
                           "the direct passes are no longer CG's plan: residual %.17g against %.17g",
