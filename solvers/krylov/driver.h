@@ -33,6 +33,7 @@ typedef struct {
 
 /* Collective. Replaces the reason of a failure if x and its residual, which is the first work
  * vector, show a deeper one. */
-keel_status keel_diagnose(keel_system *system, const void *x, keel_norms norms, keel_reason *reason);
+keel_status keel_diagnose(keel_system *system, const void *x, keel_norms norms,
+                          keel_reason *reason);
 
 #endif

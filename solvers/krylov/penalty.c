@@ -7,6 +7,9 @@
 /* A row is light if it is this many times smaller than the rows that make up |b|. The plain test
  * is then too lax for it by that factor. */
 #define DOMINANCE 1e4
+/* Rows this many times heavier are worth pinning even where b is zero in them: they would wreck the
+ * condition number. */
+#define EXTREME 1e10
 /* Fewer light rows than this share are never looked into. A cube of 3^3 points has one inside. */
 #define LEAST_SHARE 0.03
 /* A product with random entries shows a row's size to within this factor, or else too small. */
@@ -106,11 +109,27 @@ static keel_status release_coupled(keel_system *system, const keel_vector *weigh
     return KEEL_OK;
 }
 
-/* b is dominated if at least half of the rows are light, the pinned ones aside. */
-static keel_status weigh(keel_penalty *self, keel_system *system, const void *b, double b_norm,
-                         bool *is_dominated)
+/* Pins what can be, and tells whether at least half of the other rows are light. */
+static keel_status divide(keel_penalty *self, keel_system *system, const keel_vector *sizes,
+                          double light_below, bool *are_most_light)
 {
-    keel_vector sizes = column_view(system->work, 0), mask = column_view(self->columns, 1);
+    const keel_vector weights = column_view(self->columns, 0);
+    keel_vector mask = column_view(self->columns, 1);
+    const double light = share_below(system, sizes, light_below);
+    if (light < LEAST_SHARE)
+        return KEEL_OK;
+    KEEL_TRY(pin_heavy(system, sizes, light_below, &weights, &mask));
+    KEEL_TRY(release_coupled(system, &weights, &mask));
+    const double pinned = share_below(system, &mask, 1);
+    *are_most_light = light >= (1 - pinned) / 2;
+    self->pins = pinned > 0;
+    return KEEL_OK;
+}
+
+static keel_status weigh(keel_penalty *self, keel_system *system, const void *b, double b_norm,
+                         bool *applies)
+{
+    keel_vector sizes = column_view(system->work, 2);
     const keel_vector weights = column_view(self->columns, 0);
     KEEL_TRY(keel_matrix_row_magnitudes(system->matrix, &sizes));
     const double largest = largest_magnitude(system, &sizes);
@@ -120,15 +139,9 @@ static keel_status weigh(keel_penalty *self, keel_system *system, const void *b,
         return KEEL_OK;
     double scaled_norm = 0;
     KEEL_TRY(keel_system_norm(system, weights.data, b, &scaled_norm));
-    const double light_below = fmin(b_norm / scaled_norm, largest) / DOMINANCE;
-    const double light = share_below(system, &sizes, light_below);
-    if (light < LEAST_SHARE)
-        return KEEL_OK;
-    KEEL_TRY(pin_heavy(system, &sizes, light_below, &weights, &mask));
-    KEEL_TRY(release_coupled(system, &weights, &mask));
-    const double pinned = share_below(system, &mask, 1);
-    *is_dominated = light >= (1 - pinned) / 2;
-    self->pins = pinned > 0;
+    const double dominated_below = fmin(b_norm / scaled_norm, largest) / DOMINANCE;
+    KEEL_TRY(divide(self, system, &sizes, fmax(dominated_below, largest / EXTREME), applies));
+    *applies = *applies && (self->pins || dominated_below >= largest / EXTREME);
     return KEEL_OK;
 }
 
@@ -140,9 +153,9 @@ keel_status keel_penalty_examine(keel_penalty *penalty, keel_system *system, con
     if (!penalty->is_uneven)
         return KEEL_OK;
     KEEL_TRY(keel_vector_create(system->matrix, 2, &penalty->columns));
-    bool is_dominated = false;
-    const keel_status status = weigh(penalty, system, b, b_norm, &is_dominated);
-    if (!is_dominated)
+    bool applies = false;
+    const keel_status status = weigh(penalty, system, b, b_norm, &applies);
+    if (!applies)
         keel_penalty_clear(penalty);
     return status;
 }

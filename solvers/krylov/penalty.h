@@ -11,7 +11,7 @@
 typedef struct {
     bool is_screened; /* for the matrix's present values */
     bool is_uneven;   /* some rows may be far lighter than others */
-    /* Column 0: one over each row's largest entry. Column 1: the mask. NULL unless b is dominated.
+    /* Column 0: one over each row's largest entry. Column 1: the mask. NULL for other systems.
      */
     keel_vector *columns;
     bool pins;

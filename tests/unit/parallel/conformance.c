@@ -13,8 +13,8 @@ typedef struct {
 } method;
 
 static const method methods[] = {
-    {"type: cg", true},       {"type: pipecg", true},     {"type: bicgstab", false},
-    {"type: gmres", false},   {"restart: 7", false},      {EXAMPLE("minres"), true},
+    {"type: cg", true},       {"type: pipecg", true},        {"type: bicgstab", false},
+    {"type: gmres", false},   {"restart: 7", false},         {EXAMPLE("minres"), true},
     {EXAMPLE("lsqr"), false}, {EXAMPLE("bicgstab2"), false},
 };
 static const char *const preconditioners[] = {"none", "jacobi", "applied"};
@@ -164,8 +164,8 @@ static void runs_exactly(trial *self)
     static const int counts[] = {0, 1, 7, 8, 150};
     for (int k = 0; k < KEEL_LENGTH(counts); k++) {
         listener heard = {0};
-        keel_solver *solver =
-            create_solver(&self->system, "%s, rtol: 0, max_iterations: %d", self->options, counts[k]);
+        keel_solver *solver = create_solver(&self->system, "%s, rtol: 0, max_iterations: %d",
+                                            self->options, counts[k]);
         keel_solver_set_monitor(solver, listen, &heard);
         self->x = (whole_vector){{0}};
         self->b = random_vector(self->system.size, 8);
@@ -175,7 +175,8 @@ static void runs_exactly(trial *self)
         assert_int_equal(heard.heard, counts[k] + 1);
         /* The estimate belongs to the x that comes back. MINRES's is in the norm of M. */
         if (counts[k] < 10)
-            assert_near(heard.last / result.residual, 1, strstr(self->options, "minres") ? 0.2 : 1e-6);
+            assert_near(heard.last / result.residual, 1,
+                        strstr(self->options, "minres") ? 0.2 : 1e-6);
     }
 }
 

@@ -73,7 +73,8 @@ static void an_empty_row_is_inconsistent(void **state)
     for (int k = 0; k < METHODS; k++)
         assert_ends(&system, methods[k], "none", &b, KEEL_INCONSISTENT);
     keel_solver *solver = NULL;
-    assert_fails(system.context, keel_solver_create(system.matrix, "preconditioner: jacobi", &solver),
+    assert_fails(system.context,
+                 keel_solver_create(system.matrix, "preconditioner: jacobi", &solver),
                  KEEL_BAD_INPUT, "row 6 has a zero diagonal");
     assert_null(solver);
     free_system(&system);
@@ -123,15 +124,16 @@ static void gmres_copes_with_any_size_of_matrix(void **state)
 }
 
 /* Some boundary values are zero, so that b alone does not show which rows are penalised. */
-static void solve_with_penalty(keel_context *context, int side, double penalty, keel_scalar scalar)
+static void solve_with_penalty(keel_context *context, int side, double penalty, keel_scalar scalar,
+                               bool all_zero)
 {
     test_system system = grid_system(context, side, 0, false);
     whole_vector exact = random_vector(system.size, 4), x;
     for (int node = 0; node < system.size; node++) {
         const int i = node % side, j = node / side;
-        if (i == 0 || j == 0 || i == side - 1 || j == side - 1)
-            system.a[node][node] += penalty;
-        exact.at[node] = j == 0 ? 0 : exact.at[node];
+        const bool is_boundary = i == 0 || j == 0 || i == side - 1 || j == side - 1;
+        system.a[node][node] += is_boundary ? penalty : 0;
+        exact.at[node] = j == 0 || (is_boundary && all_zero) ? 0 : exact.at[node];
     }
     system.scalar = scalar;
     distribute(&system, NULL, (uint64_t)side);
@@ -155,10 +157,11 @@ static void penalty_rows_do_not_hide_the_others(void **state)
 {
     static const double penalties[] = {1e30, 1e8, 1e200};
     for (int k = 0; k < KEEL_LENGTH(penalties); k++) {
-        solve_with_penalty(*state, 11, penalties[k], KEEL_FLOAT64);
-        solve_with_penalty(*state, 4, penalties[k], KEEL_FLOAT64); /* mostly boundary */
+        solve_with_penalty(*state, 11, penalties[k], KEEL_FLOAT64, false);
+        solve_with_penalty(*state, 4, penalties[k], KEEL_FLOAT64, false); /* mostly boundary */
     }
-    solve_with_penalty(*state, 9, 1e30, KEEL_FLOAT32);
+    solve_with_penalty(*state, 9, 1e30, KEEL_FLOAT32, false);
+    solve_with_penalty(*state, 9, 1e30, KEEL_FLOAT64, true);
 }
 
 /* These rows are heavy but coupled, so they cannot be solved apart. */
@@ -217,7 +220,8 @@ static void a_failed_callback_is_an_error_on_all_ranks(void **state)
     test_system system = grid_system(context, SIDE, 0, true);
     distribute(&system, NULL, 3);
     failing_operator spent = {system.matrix, context, 0};
-    const keel_operator callback = {system.count, KEEL_FLOAT64, multiply_until_spent, .data = &spent};
+    const keel_operator callback = {system.count, KEEL_FLOAT64, multiply_until_spent,
+                                    .data = &spent};
     test_system shell = system;
     assert_ok(context, keel_matrix_from_operator(context, &callback, &shell.matrix));
     const whole_vector b = random_vector(ROWS, 1);
@@ -226,7 +230,8 @@ static void a_failed_callback_is_an_error_on_all_ranks(void **state)
         keel_result result;
         keel_solver *solver = create_solver(&shell, "type: %s", methods[k]);
         spent.calls_left = 6;
-        assert_fails(context, try_solve(&shell, solver, &b, &x, &result), KEEL_FAILED, "returned 7");
+        assert_fails(context, try_solve(&shell, solver, &b, &x, &result), KEEL_FAILED,
+                     "returned 7");
         assert_true(solve_once(&shell, solver, &b, &x).converged);
 
         x = (whole_vector){{0}};
@@ -306,7 +311,8 @@ static void hooks_change_the_norm_and_the_test(void **state)
     b.at[20] = 0;
     const double b_norm = weighted_norm(&system, b.at + system.first);
     for (int k = 0; k < METHODS; k++) {
-        solve_with_hooks(&system, methods[k], (keel_solver_hooks){weighted_norm, .data = &system}, &b, &x);
+        solve_with_hooks(&system, methods[k], (keel_solver_hooks){weighted_norm, .data = &system},
+                         &b, &x);
         whole_vector r = multiply(&system, false, &x);
         for (int row = 0; row < ROWS; row++)
             r.at[row] -= b.at[row];

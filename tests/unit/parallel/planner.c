@@ -264,7 +264,8 @@ static void plans_do_what_the_text_says(void **state)
     keel_context *context = *state;
     static char text[4096];
     static const keel_krylov_operations operations = {.recurrence = text};
-    static const keel_plugin plugin = {KEEL_PLUGIN_ABI, "krylov", "random", "drawn", NULL, &operations};
+    static const keel_plugin plugin = {KEEL_PLUGIN_ABI, "krylov", "random",
+                                       "drawn",         NULL,     &operations};
     static const char *const preconditioners[] = {"none", "jacobi", "applied"};
     assert_ok(context, keel_register(context, &plugin));
     test_system system = grid_system(context, 9, 2, true);
