@@ -21,12 +21,12 @@ keel_status keel_method_open(keel_context *context, const keel_settings *setting
     const keel_krylov_operations *krylov = keel_settings_plugin(settings)->operations;
     *method = (keel_method){.settings = settings,
                             .preconditioner = preconditioner_plugin(settings)->operations};
+    method->engine = krylov && krylov->engine ? krylov->engine : &keel_recurrence_engine;
     if (!krylov || !(krylov->recurrence || krylov->engine))
         return keel_reject(context, settings, "type", "this plugin has no recurrence");
     if (!is_complete(method->preconditioner))
         return keel_reject(context, settings, "preconditioner",
                            "this plugin lacks an operation that its form needs");
-    method->engine = krylov->engine ? krylov->engine : &keel_recurrence_engine;
     return method->engine->create(context, settings, &method->state);
 }
 
