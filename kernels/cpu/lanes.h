@@ -209,7 +209,9 @@ KERNEL lane pick(const scalar *from, uint32_t places)
 #if defined(__AVX512F__) && SCALAR_BYTES == 8
     const __m512i at = _mm512_srlv_epi64(_mm512_set1_epi32((int)places),
                                          _mm512_setr_epi64(0, 4, 8, 12, 16, 20, 24, 28));
-    return _mm512_permutex2var_pd(load(from), at, load(from + LANES));
+    lane low = load(from), high = load(from + LANES);
+    __asm__("" : "+v"(low), "+v"(high)); /* so that the steps of a window share the loads */
+    return _mm512_permutex2var_pd(low, at, high);
 #elif defined(__AVX512F__)
     const __m256i at = _mm256_srlv_epi32(_mm256_set1_epi32((int)places),
                                          _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));

@@ -12,6 +12,22 @@ enum { KEEL_MOST_DIAGONALS = 128 };
 
 #define KEEL_PADDING (-0.0)
 
+/* A form that keeps failing is tried on fewer and fewer tiles, until it succeeds again. */
+typedef struct {
+    int failures, pause;
+} keel_trial;
+
+static inline bool keel_trial_is_due(keel_trial *trial)
+{
+    return trial->pause == 0 || trial->pause-- == 0;
+}
+
+static inline void keel_trial_record(keel_trial *trial, bool succeeded)
+{
+    trial->failures = succeeded ? 0 : trial->failures + 1;
+    trial->pause = (int)keel_min(trial->failures / 2, 7);
+}
+
 typedef struct {
     keel_tiled *tiled;
     const keel_sparse_source *source;
@@ -30,6 +46,8 @@ typedef struct {
     int32_t *spare_indices;
     double *spare_values;
     void *spread; /* a tile's values as their form lays them out */
+
+    keel_trial diagonal_trial, window_trial;
 
     keel_index restart_row; /* no block is shared with a row before this one */
     keel_index block_rows_done;

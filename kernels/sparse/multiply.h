@@ -59,31 +59,29 @@ KERNEL void multiply_diagonals(const keel_tile *tile, const scalar *x, scalar *y
     }
 }
 
-KERNEL void add_window(lane *sums, const scalar *values, const scalar *x, const keel_window *window)
-{
-    EACH_LANE (k, PARTS)
-        sums[k] = multiply_add(load(values + k * LANES),
-                               pick(x + window->first, window->places >> 4 * LANES * k), sums[k]);
-}
-
-/* The sums of a slice's lanes. These two return the next slice. A window takes less time than a
- * multiply-add's latency, so two chains alternate. */
+/* The sums of a slice's lanes. These two return the next slice. A step within a window takes less
+ * time than a multiply-add's latency, so each has its own chain. */
 KERNEL const keel_slice *sum_windows(const keel_slice *slice, const scalar *values, const scalar *x,
-                                     lane *sums, const bool streams)
+                                     lane *sums, const bool streams, const int depth)
 {
-    const keel_window *window = (const keel_window *)(slice + 1), *end = window + slice->steps;
-    lane others[PARTS] = {{0}};
-    for (; end - window >= 2; window += 2, values += 2 * KEEL_SLICE) {
+    const uint32_t *window = (const uint32_t *)(slice + 1);
+    const scalar *end = values + (ptrdiff_t)slice->steps * KEEL_SLICE;
+    lane chains[3][PARTS] = {{{0}}};
+    for (; values < end; window += 1 + depth, values += depth * KEEL_SLICE) {
         if (streams)
-            prefetch(values, 2 * KEEL_SLICE, VALUES_AHEAD);
-        add_window(sums, values, x, window);
-        add_window(others, values + KEEL_SLICE, x, window + 1);
+            prefetch(values, depth * KEEL_SLICE, VALUES_AHEAD);
+        EACH_LANE (step, depth)
+            EACH_LANE (k, PARTS)
+                chains[step][k] = multiply_add(
+                    load(values + step * KEEL_SLICE + k * LANES),
+                    pick(x + window[0], window[1 + step] >> 4 * LANES * k), chains[step][k]);
     }
-    if (window < end)
-        add_window(sums, values, x, window);
-    EACH_LANE (k, PARTS)
-        sums[k] += others[k];
-    return (const keel_slice *)end;
+    EACH_LANE (k, PARTS) {
+        sums[k] = chains[0][k];
+        EACH_LANE (step, depth - 1)
+            sums[k] += chains[step + 1][k];
+    }
+    return (const keel_slice *)window;
 }
 
 KERNEL const keel_slice *sum_gathered(const keel_slice *slice, const scalar *values,
@@ -128,9 +126,10 @@ KERNEL void sum_slices(const keel_tile *tile, const scalar *x, scalar *results, 
     for (int left = tile->slice_count; left > 0; left--) {
         lane sums[PARTS] = {{0}};
         const keel_slice *next =
-            slice->kind == KEEL_NEAR      ? sum_gathered(slice, values, x, sums, streams, 2)
-            : slice->kind == KEEL_WINDOWS ? sum_windows(slice, values, x, sums, streams)
-                                          : sum_gathered(slice, values, x, sums, streams, 4);
+            slice->kind == KEEL_NEAR           ? sum_gathered(slice, values, x, sums, streams, 2)
+            : slice->kind == KEEL_WINDOWS_OF_2 ? sum_windows(slice, values, x, sums, streams, 2)
+            : slice->kind == KEEL_WINDOWS_OF_3 ? sum_windows(slice, values, x, sums, streams, 3)
+                                               : sum_gathered(slice, values, x, sums, streams, 4);
         values += (ptrdiff_t)slice->steps * KEEL_SLICE;
         results = store_slice(slice, sums, results);
         slice = next;

@@ -8,7 +8,7 @@
 typedef struct {
     keel_slice header;
     int first; /* its first row, as a position in the layout's order */
-    const keel_window *windows;
+    const uint32_t *windows;
 } draft;
 
 /* One way to cut a tile into slices. */
@@ -22,9 +22,32 @@ typedef struct {
 /* Half cycles where the matrix is in cache; else about as much for each 8 bytes of traffic. */
 enum { GATHER_COST = 10, SLICE_COST = 6, LONG_ROW_COST = 16, SORTING_COST = 80 };
 
+/* Longer rows have more entries in each window. */
+static int window_depth(const keel_builder *builder)
+{
+    extern int PFA;
+    return builder->entries >= PFA * KEEL_TILE ? 3 : 2;
+}
+
 static int window_cost(const keel_builder *builder)
 {
-    return builder->forms.in_cache ? 6 : 8;
+    extern int PFM, PFH;
+    return builder->forms.in_cache ? PFM + (window_depth(builder) - 2) * PFH
+                                   : 6 * window_depth(builder);
+}
+
+/* Of the header and the columns. */
+static size_t index_bytes(const keel_slice *slice)
+{
+    const size_t steps = (size_t)slice->steps, depth = (size_t)keel_window_depth(slice);
+    if (depth > 0)
+        return sizeof *slice + steps / depth * (1 + depth) * sizeof(uint32_t);
+    return sizeof *slice + steps * KEEL_SLICE * (slice->kind == KEEL_NEAR ? 2 : 4);
+}
+
+static keel_slice *next_slice(const keel_slice *slice)
+{
+    return (keel_slice *)((const char *)slice + index_bytes(slice));
 }
 
 /* Longest first and stable: a counting sort, then insertion among the rows too long for it. */
@@ -98,34 +121,51 @@ static void lay_out_by_length(const keel_builder *builder, layout *cut)
         add_draft(cut, row, keel_divide_up(length_at(builder, cut, row), KEEL_SLICE), true);
 }
 
+static keel_gindex longest_of(const keel_sparse_row *rows)
+{
+    keel_gindex longest = 0;
+    for (int lane = 0; lane < KEEL_SLICE; lane++)
+        longest = keel_max(longest, rows[lane].length);
+    return longest;
+}
+
+/* Turns the layout's last slice into windows, if those cost less than its gathers. */
+static bool try_windows(const keel_builder *builder, layout *cut, uint32_t **room)
+{
+    draft *slice = &cut->slices[cut->slice_count - 1];
+    const keel_gindex gathering = (keel_gindex)GATHER_COST * slice->header.steps;
+    const int depth = window_depth(builder);
+    const keel_gindex count = keel_find_windows(builder->source, &builder->rows[slice->first],
+                                                depth, gathering / window_cost(builder), *room,
+                                                builder->spare_indices + builder->entries);
+    if (count < 0)
+        return false;
+    slice->header.steps = (int32_t)count * depth;
+    slice->header.kind = depth == 2 ? KEEL_WINDOWS_OF_2 : KEEL_WINDOWS_OF_3;
+    slice->windows = *room;
+    *room += count * (1 + depth);
+    cut->cost += count * window_cost(builder) - gathering;
+    return true;
+}
+
 /* Keeps the rows in order, where neighbours' columns may fit into windows. Gives up, with a cost
  * above `to_beat`, as soon as that seems out of reach. */
-static void lay_out_in_order(const keel_builder *builder, layout *cut, keel_gindex to_beat)
+static void lay_out_in_order(const keel_builder *builder, layout *cut, keel_gindex to_beat,
+                             bool with_windows)
 {
-    /* The spread is free again, and holds a window for each entry: more than can be made. */
-    keel_window *windows = builder->spread;
-    int patience = builder->forms.windows && builder->source->columns >= KEEL_WINDOW ? 2 : 0;
+    /* The spread is free again, and has room for a window for each entry. */
+    uint32_t *room = builder->spread;
+    int patience = with_windows ? 2 : 0;
     cut->slice_count = 0;
     cut->cost = 0;
     for (int row = 0; row < KEEL_TILE; row++)
         cut->order[row] = (uint8_t)row;
     for (int first = 0; first < KEEL_TILE && cut->cost <= to_beat; first += KEEL_SLICE) {
-        keel_gindex longest = 0;
-        for (int lane = 0; lane < KEEL_SLICE; lane++)
-            longest = keel_max(longest, builder->rows[first + lane].length);
+        const keel_gindex longest = longest_of(&builder->rows[first]);
         add_draft(cut, first, longest, false);
-        const keel_gindex most = longest * GATHER_COST / window_cost(builder);
-        const keel_gindex steps =
-            patience > 0 ? keel_find_windows(builder->source, &builder->rows[first], most, windows)
-                         : -1;
-        if (steps >= 0) {
-            cut->slices[cut->slice_count - 1] =
-                (draft){{.steps = (int32_t)steps, .kind = KEEL_WINDOWS}, first, windows};
-            windows += steps;
-        }
-        patience += steps >= 0 ? 1 : -1;
-        cut->cost +=
-            SLICE_COST + (steps >= 0 ? steps * window_cost(builder) : longest * GATHER_COST);
+        cut->cost += SLICE_COST + longest * GATHER_COST;
+        if (patience > 0)
+            patience += try_windows(builder, cut, &room) ? 1 : -1;
     }
 }
 
@@ -150,9 +190,11 @@ static void measure(keel_builder *builder, const layout *cut, draft *slice)
     keel_storage_counts *counts = &builder->tiled->counts;
     if (slice->windows) {
         counts->windows += entries;
+        const int depth = keel_window_depth(&slice->header);
         if (entries > 0)
-            keel_reach(builder, slice->windows[0].first,
-                       slice->windows[slice->header.steps - 1].first + KEEL_WINDOW);
+            keel_reach(builder, (keel_index)slice->windows[0],
+                       (keel_index)slice->windows[(slice->header.steps / depth - 1) * (1 + depth)] +
+                           KEEL_WINDOW);
         return;
     }
     *(slice->header.is_long ? &counts->long_rows : &counts->slices) += entries;
@@ -164,9 +206,11 @@ static void measure(keel_builder *builder, const layout *cut, draft *slice)
 
 static keel_index column_at(const keel_slice *slice, keel_gindex at)
 {
-    if (slice->kind == KEEL_WINDOWS)
-        return keel_window_column(((const keel_window *)(slice + 1))[at / KEEL_SLICE],
-                                  (int)(at % KEEL_SLICE));
+    const int depth = keel_window_depth(slice);
+    const keel_gindex step = at / KEEL_SLICE;
+    if (depth > 0)
+        return keel_window_column((const uint32_t *)(slice + 1) + step / depth * (1 + depth),
+                                  (int)(step % depth), (int)(at % KEEL_SLICE));
     return slice->base + (slice->kind == KEEL_NEAR
                               ? ((const uint16_t *)(slice + 1))[at]
                               : (keel_index)((const uint32_t *)(slice + 1))[at]);
@@ -207,7 +251,7 @@ static bool write_values(const keel_builder *builder, const keel_slice *slice, v
                          int lane, keel_sparse_row row)
 {
     const keel_scalar scalar = builder->tiled->scalar;
-    if (slice->kind == KEEL_WINDOWS)
+    if (keel_window_depth(slice) > 0)
         return keel_fill_windows(builder->source, slice, lane, row, scalar, values);
     const keel_gindex stride = stride_of(slice);
     for (keel_index k = 0; k < row.length; k++)
@@ -220,7 +264,7 @@ static void write_slice(keel_builder *builder, const layout *cut, const draft *f
 {
     *slice = from->header;
     if (from->windows)
-        memcpy(slice + 1, from->windows, (size_t)slice->steps * sizeof(keel_window));
+        memcpy(slice + 1, from->windows, index_bytes(slice) - sizeof *slice);
     keel_pad(builder->tiled->scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
     for (int lane = 0; lane < lanes_of(from); lane++) {
         const keel_sparse_row row = builder->rows[cut->order[from->first + lane]];
@@ -250,14 +294,13 @@ static void store(keel_builder *builder, layout *cut, bool in_order)
     const keel_scalar scalar = builder->tiled->scalar;
     keel_tile *tile = builder->tile;
     keel_gindex steps = 0;
-    size_t index_bytes = 0;
+    size_t bytes = 0;
     for (draft *slice = cut->slices; slice < cut->slices + cut->slice_count; slice++) {
         measure(builder, cut, slice);
         steps += slice->header.steps;
-        index_bytes +=
-            sizeof(keel_slice) + (size_t)slice->header.steps * keel_step_bytes(slice->header.kind);
+        bytes += index_bytes(&slice->header);
     }
-    keel_slice *slice = tile->slices = keel_take_indices(builder, index_bytes);
+    keel_slice *slice = tile->slices = keel_take_indices(builder, bytes);
     void *values = tile->slice_values = keel_take_values(builder, steps * KEEL_SLICE);
     tile->slots = in_order ? NULL : keel_take_indices(builder, KEEL_TILE);
     if (builder->out_of_memory)
@@ -265,7 +308,7 @@ static void store(keel_builder *builder, layout *cut, bool in_order)
     tile->slice_count = (uint8_t)cut->slice_count;
     if (tile->slots)
         write_slots(cut, tile->slots);
-    for (int k = 0; k < cut->slice_count; k++, slice = keel_next_slice(slice)) {
+    for (int k = 0; k < cut->slice_count; k++, slice = next_slice(slice)) {
         write_slice(builder, cut, &cut->slices[k], slice, values);
         values = keel_advance(scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
     }
@@ -275,9 +318,14 @@ void keel_take_slices(keel_builder *builder)
 {
     layout by_length, in_order;
     lay_out_by_length(builder, &by_length);
-    lay_out_in_order(builder, &in_order, by_length.cost);
+    const bool with_windows = builder->forms.windows && builder->source->columns >= KEEL_WINDOW &&
+                              keel_trial_is_due(&builder->window_trial);
+    lay_out_in_order(builder, &in_order, by_length.cost, with_windows);
     const bool keep_order = in_order.cost <= by_length.cost;
+    const keel_gindex before = builder->tiled->counts.windows;
     store(builder, keep_order ? &in_order : &by_length, keep_order);
+    if (with_windows)
+        keel_trial_record(&builder->window_trial, builder->tiled->counts.windows > before);
 }
 
 /* The tile's row in each slot, or -1. */
@@ -300,14 +348,14 @@ bool keel_refresh_slices(keel_builder *builder)
         for (int lane = 0; lane < slots_of(slice); lane++, slot++) {
             const keel_sparse_row row =
                 rows[slot] < 0 ? (keel_sparse_row){0} : builder->rows[rows[slot]];
-            const bool fits = slice->kind == KEEL_WINDOWS ||
+            const bool fits = keel_window_depth(slice) > 0 ||
                               has_columns(slice, lane, row, builder->source->first_column);
             if (!fits || !write_values(builder, slice, values, lane, row))
                 return false;
             builder->entries -= row.length;
         }
         values = keel_advance(scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
-        slice = keel_next_slice(slice);
+        slice = next_slice(slice);
     }
     return builder->entries == 0;
 }
@@ -327,6 +375,6 @@ void keel_visit_slices(const keel_visit *visit, keel_index tile)
                              column_at(slice, at), held->slice_values, first_value + at);
         first_value += count;
         slot += slots_of(slice);
-        slice = keel_next_slice(slice);
+        slice = next_slice(slice);
     }
 }

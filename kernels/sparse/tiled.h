@@ -29,10 +29,12 @@ static inline int keel_mirror_split(const keel_mirror *mirror)
     return (int)((uint32_t)-mirror->offset % KEEL_TILE);
 }
 
-typedef enum { KEEL_WINDOWS, KEEL_NEAR, KEEL_FAR } keel_slice_kind;
+typedef enum { KEEL_NEAR, KEEL_FAR, KEEL_WINDOWS_OF_2, KEEL_WINDOWS_OF_3 } keel_slice_kind;
 
 /* A slice takes one entry of each of eight rows in a step or, for a long row, eight of its own.
- * The steps' columns follow this header: a keel_window, eight uint16_t or eight uint32_t each. */
+ * Its columns follow this header. Near and far ones are eight uint16_t or uint32_t a step. A window
+ * serves two or three steps: its first column, then a word for each step with eight places of four
+ * bits among the 16 columns from there. */
 typedef struct {
     int32_t steps;
     int32_t base; /* what near and far columns count from */
@@ -40,15 +42,8 @@ typedef struct {
     bool is_long;
 } keel_slice;
 
-/* Eight columns among the 16 from `first`, in four bits each. */
 typedef struct {
-    int32_t first;
-    uint32_t places;
-} keel_window;
-
-typedef struct {
-    keel_mirror
-        *mirrors; /* by ascending offset, and followed by the diagonals' ascending offsets */
+    keel_mirror *mirrors; /* followed by the stored diagonals' offsets; both ascend */
     void *diagonal_values;
     keel_slice *slices;
     void *slice_values;
@@ -109,22 +104,10 @@ void keel_tiled_visit(const keel_tiled *tiled, keel_entry_visitor *visit, void *
 /* Accepts zeroed storage. */
 void keel_tiled_destroy(keel_tiled *tiled);
 
-static inline size_t keel_step_bytes(int kind)
+/* The steps that each window serves, or 0 for a slice that gathers. */
+static inline int keel_window_depth(const keel_slice *slice)
 {
-    return kind == KEEL_WINDOWS
-               ? sizeof(keel_window)
-               : KEEL_SLICE * (kind == KEEL_NEAR ? sizeof(uint16_t) : sizeof(uint32_t));
-}
-
-static inline keel_slice *keel_next_slice(const keel_slice *slice)
-{
-    return (keel_slice *)((const char *)(slice + 1) +
-                          (size_t)slice->steps * keel_step_bytes(slice->kind));
-}
-
-static inline keel_index keel_window_column(keel_window window, int lane)
-{
-    return window.first + (keel_index)(window.places >> 4 * lane & 15);
+    return slice->kind >= KEEL_WINDOWS_OF_2 ? slice->kind - KEEL_WINDOWS_OF_2 + 2 : 0;
 }
 
 #endif

@@ -2,48 +2,65 @@
 
 #include "sparse/builder.h"
 
-/* The column of a row's entry k; past its end, one that no window holds. */
-static int32_t column_of(const keel_sparse_row *row, keel_index k, int32_t shift)
+/* Copies the rows' columns, each row followed by one that no window holds. */
+static void copy_columns(const keel_sparse_row *rows, int32_t shift, int32_t *to,
+                         const int32_t **next)
 {
-    return k < row->length ? row->indices[k] - shift : INT32_MAX;
+    for (int lane = 0; lane < KEEL_SLICE; lane++) {
+        const keel_sparse_row row = rows[lane];
+        next[lane] = to;
+        for (keel_index k = 0; k < row.length; k++)
+            *to++ = row.indices[k] - shift;
+        *to++ = INT32_MAX;
+    }
 }
 
-/* Each window begins at the lowest column left, rounded down so that its loads are aligned, and
- * takes the next entry of every row that has one inside. */
-keel_gindex keel_find_windows(const keel_sparse_source *source, const keel_sparse_row *rows,
-                              keel_gindex most, keel_window *windows)
+/* Takes the next entry of every row that has one inside the window. */
+static inline uint32_t take_step(const int32_t **next, int32_t first)
 {
-    const int32_t shift = source->first_column, last_start = source->columns - KEEL_WINDOW;
-    keel_index taken[KEEL_SLICE] = {0};
-    for (keel_gindex steps = 0;; steps++) {
-        int32_t next[KEEL_SLICE], lowest = INT32_MAX;
-        for (int lane = 0; lane < KEEL_SLICE; lane++) {
-            next[lane] = column_of(&rows[lane], taken[lane], shift);
-            lowest = next[lane] < lowest ? next[lane] : lowest;
-        }
+    uint32_t places = 0;
+    for (int lane = 0; lane < KEEL_SLICE; lane++) {
+        const uint32_t place = (uint32_t)(*next[lane] - first), inside = place < KEEL_WINDOW;
+        places |= (place & -inside) << 4 * lane;
+        next[lane] += inside;
+    }
+    return places;
+}
+
+/* Each window begins at the lowest column left, rounded down so that its loads are aligned. */
+keel_gindex keel_find_windows(const keel_sparse_source *source, const keel_sparse_row *rows,
+                              int depth, keel_gindex most, uint32_t *windows, int32_t *scratch)
+{
+    const int32_t last_first = source->columns - KEEL_WINDOW;
+    const int32_t *next[KEEL_SLICE];
+    copy_columns(rows, source->first_column, scratch, next);
+    for (keel_gindex count = 0;; count++) {
+        int32_t lowest = INT32_MAX;
+        for (int lane = 0; lane < KEEL_SLICE; lane++)
+            lowest = *next[lane] < lowest ? *next[lane] : lowest;
         if (lowest == INT32_MAX)
-            return steps;
-        if (steps == most)
+            return count;
+        if (count == most)
             return -1;
-        keel_window window = {(int32_t)keel_min(lowest & -KEEL_SLICE, last_start), 0};
-        for (int lane = 0; lane < KEEL_SLICE; lane++) {
-            const uint32_t place = (uint32_t)(next[lane] - window.first);
-            const uint32_t inside = place < KEEL_WINDOW;
-            window.places |= (place & -inside) << 4 * lane;
-            taken[lane] += (keel_index)inside;
-        }
-        windows[steps] = window;
+        const int32_t first = (int32_t)keel_min(lowest & -KEEL_SLICE, last_first);
+        *windows++ = (uint32_t)first;
+        for (int step = 0; step < depth; step++)
+            *windows++ = take_step(next, first);
     }
 }
 
 bool keel_fill_windows(const keel_sparse_source *source, const keel_slice *slice, int lane,
                        keel_sparse_row row, keel_scalar scalar, void *values)
 {
-    const keel_window *windows = (const keel_window *)(slice + 1);
+    const uint32_t *window = (const uint32_t *)(slice + 1);
     const int32_t shift = source->first_column;
+    const int depth = keel_window_depth(slice);
     keel_index k = 0;
-    for (keel_gindex step = 0; step < slice->steps && k < row.length; step++)
-        if (keel_window_column(windows[step], lane) == row.indices[k] - shift)
-            keel_put_entry(scalar, values, step * KEEL_SLICE + lane, row.values[k++]);
+    for (keel_gindex first = 0; first < slice->steps && k < row.length;
+         first += depth, window += 1 + depth)
+        for (int step = 0; step < depth && k < row.length &&
+                           keel_window_column(window, step, lane) == row.indices[k] - shift;
+             step++)
+            keel_put_entry(scalar, values, (first + step) * KEEL_SLICE + lane, row.values[k++]);
     return k == row.length;
 }

@@ -131,7 +131,7 @@ static keel_status weigh(keel_penalty *self, keel_system *system, const void *b,
 {
     keel_vector sizes = column_view(system->work, 2);
     const keel_vector weights = column_view(self->columns, 0);
-    KEEL_TRY(keel_matrix_row_magnitudes(system->matrix, &sizes));
+    keel_matrix_row_magnitudes(system->matrix, &sizes);
     const double largest = largest_magnitude(system, &sizes);
     invert(system, &sizes, largest, &weights);
     self->is_uneven = share_below(system, &sizes, largest / DOMINANCE) >= LEAST_SHARE;
