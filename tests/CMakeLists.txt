@@ -6,18 +6,16 @@ target_include_directories(keelson_test_support PUBLIC .)
 target_link_libraries(keelson_test_support PUBLIC keelson_internal PkgConfig::CMOCKA ZLIB::ZLIB)
 target_compile_definitions(keelson_test_support PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 
-set(sanitizer ${CMAKE_CURRENT_SOURCE_DIR}/support/sanitizer)
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=address")
-  target_sources(keelson_test_support PRIVATE ${sanitizer}/leak_check.c)
-  target_sources(keelson_program PRIVATE ${sanitizer}/leak_check.c)
+  target_sources(keelson_test_support PRIVATE support/sanitizer/leak_check.c)
+  target_sources(keelson_program PRIVATE support/sanitizer/leak_check.c)
 endif()
 
 # Open MPI refuses root and more ranks than cores unless told, and lingers for seconds after a job
 # that fails; other MPIs ignore these.
 set(mpi_environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_odls_base_sigkill_timeout=0
-  LSAN_OPTIONS=suppressions=${sanitizer}/leaks.supp:print_suppressions=0)
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_odls_base_sigkill_timeout=0)
 
 # Each unit/serial/NAME.c runs on one rank, and each unit/parallel/NAME.c on 1 to 4.
 function(keelson_add_unit_tests folder)

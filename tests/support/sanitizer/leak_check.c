@@ -6,6 +6,12 @@
 
 #pragma GCC visibility push(default)
 
+/* What Open MPI's modules and progress threads never free. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:/mca_\nleak:libmca_common\nleak:libopen-pal\nleak:libpmix\nleak:libevent\n";
+}
+
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     __lsan_disable();
