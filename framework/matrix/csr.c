@@ -3,6 +3,7 @@
 #include "base/scalars.h"
 #include "deck/settings.h"
 #include "matrix/parts.h"
+#include "transport/message.h"
 
 /* The caller's rows as keel_rows. If borrowed, columns and values are the caller's own arrays. */
 typedef struct {
@@ -106,8 +107,7 @@ static keel_status decide_borrowing(keel_context *context, const keel_csr *csr, 
     int facts[] = {!(ascending && csr->base == 0 && csr->column_bytes == sizeof(int32_t) &&
                      csr->value_bytes == sizeof(double) && held->rows.partition.total <= INT32_MAX),
                    csr->value_bytes, -csr->value_bytes};
-    if (context->size > 1)
-        MPI_Allreduce(MPI_IN_PLACE, facts, 3, MPI_INT, MPI_MAX, context->communicator);
+    keel_all_reduce(context, facts, 3, MPI_INT, MPI_MAX);
     if (facts[1] != -facts[2])
         return keel_fail(context, KEEL_BAD_INPUT, "some ranks give float values and others double");
     held->borrowed = !facts[0];

@@ -3,12 +3,12 @@
 #include "base/scalars.h"
 #include "domain/triplets.h"
 #include "matrix/parts.h"
+#include "transport/message.h"
 
 #include <string.h>
 
 keel_matrix_facts keel_matrix_describe(const keel_matrix *matrix)
 {
-    MPI_Comm communicator = matrix->context->communicator;
     const keel_storage_counts own = matrix->product
                                         ? matrix->context->backend->count(matrix->product)
                                         : (keel_storage_counts){0};
@@ -16,8 +16,8 @@ keel_matrix_facts keel_matrix_describe(const keel_matrix *matrix)
                          own.long_rows, own.mirrored, own.bytes,   matrix->ghost_count};
     double seconds =
         matrix->permutation ? keel_permutation_partitioning_seconds(matrix->permutation) : 0;
-    MPI_Allreduce(MPI_IN_PLACE, all, KEEL_LENGTH(all), MPI_INT64_T, MPI_SUM, communicator);
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, communicator);
+    keel_all_reduce(matrix->context, all, KEEL_LENGTH(all), MPI_INT64_T, MPI_SUM);
+    keel_all_reduce(matrix->context, &seconds, 1, MPI_DOUBLE, MPI_MAX);
     return (keel_matrix_facts){
         .rows = matrix->partition.total,
         .nonzeros = all[0] + all[1] + all[2] + all[3] + all[4],
@@ -43,69 +43,43 @@ keel_status keel_matrix_diagonal(const keel_matrix *matrix, keel_vector *diagona
     return KEEL_OK;
 }
 
-/* Visits this rank's entries with their global columns, in the matrix's own order. */
-typedef struct {
-    const keel_matrix *matrix;
-    bool ghost;
-    void (*visit)(void *data, keel_index row, keel_gindex column, double value);
-    void *data;
-} walk;
-
-static void visit_globally(void *data, keel_index row, keel_index column, double value)
+void keel_matrix_row_magnitudes(const keel_matrix *matrix, keel_vector *magnitudes)
 {
-    const walk *each = data;
-    const keel_matrix *matrix = each->matrix;
-    each->visit(each->data, row,
-                each->ghost ? matrix->ghosts[column] : matrix->partition.first + column, value);
-}
-
-static void walk_entries(walk each)
-{
-    for (int part = 0; part < 2; part++) {
-        each.ghost = part == 1;
-        each.matrix->context->backend->visit(each.matrix->product, each.ghost, visit_globally,
-                                             &each);
+    const keel_scalar scalar = matrix->scalar;
+    for (keel_index row = 0; row < magnitudes->rows; row++) {
+        const double diagonal =
+            matrix->diagonal ? fabs(keel_get(scalar, matrix->diagonal, row)) : 1;
+        const double largest = matrix->row_sizes ? keel_magnitude_of(matrix->row_sizes[row]) : 0;
+        keel_put(scalar, magnitudes->data, row, largest > diagonal ? largest : diagonal);
     }
 }
 
-static void raise_magnitude(void *data, keel_index row, keel_gindex column, double value)
-{
-    (void)column;
-    const keel_vector *magnitudes = data;
-    if (fabs(value) > keel_get(magnitudes->scalar, magnitudes->data, row))
-        keel_put(magnitudes->scalar, magnitudes->data, row, fabs(value));
-}
-
-keel_status keel_matrix_row_magnitudes(const keel_matrix *matrix, keel_vector *magnitudes)
-{
-    KEEL_TRY(keel_matrix_check_stored(matrix));
-    for (keel_index row = 0; row < magnitudes->rows; row++)
-        keel_put(matrix->scalar, magnitudes->data, row,
-                 matrix->diagonal ? fabs(keel_get(matrix->scalar, matrix->diagonal, row)) : 1);
-    walk_entries((walk){.matrix = matrix, .visit = raise_magnitude, .data = magnitudes});
-    return KEEL_OK;
-}
-
 typedef struct {
+    const keel_matrix *matrix;
+    bool transposed, in_ghosts;
     keel_triplets triplets;
-    keel_gindex first_row;
-    bool transposed;
 } collector;
 
-static void collect(void *data, keel_index row, keel_gindex column, double value)
+static void collect(void *data, keel_index own_row, keel_index part_column, double value)
 {
     collector *into = data;
-    const keel_gindex global = into->first_row + row;
-    keel_triplets_add(&into->triplets, into->transposed ? column : global,
-                      into->transposed ? global : column, value);
+    const keel_gindex first = into->matrix->partition.first, row = first + own_row;
+    const keel_gindex column =
+        into->in_ghosts ? into->matrix->ghosts[part_column] : first + part_column;
+    keel_triplets_add(&into->triplets, into->transposed ? column : row,
+                      into->transposed ? row : column, value);
 }
 
+/* In the matrix's own order. */
 static keel_status assemble(const keel_matrix *matrix, bool transposed, keel_rows *rows)
 {
-    collector into = {.first_row = matrix->partition.first, .transposed = transposed};
+    const keel_backend *backend = matrix->context->backend;
+    collector into = {.matrix = matrix, .transposed = transposed};
     *rows = (keel_rows){0};
     KEEL_TRY(keel_matrix_check_stored(matrix));
-    walk_entries((walk){.matrix = matrix, .visit = collect, .data = &into});
+    backend->visit(matrix->product, false, collect, &into);
+    into.in_ghosts = true;
+    backend->visit(matrix->product, true, collect, &into);
     return keel_triplets_assemble(matrix->context, &into.triplets, &matrix->partition, rows);
 }
 

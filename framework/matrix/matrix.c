@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "matrix/parts.h"
 #include "matrix/split.h"
+#include "transport/message.h"
 
 #include <float.h>
 #include <string.h>
@@ -43,6 +44,7 @@ void keel_matrix_destroy(keel_matrix *matrix)
     backend->release(matrix->ghost_values);
     keel_free(matrix->ghosts);
     keel_free(matrix->diagonal);
+    keel_free(matrix->row_sizes);
     keel_partition_destroy(&matrix->partition);
     keel_free(matrix);
 }
@@ -116,8 +118,7 @@ static int common_block_size(const keel_context *context, const keel_rows *rows)
         for (int k = 2; k <= KEEL_LARGEST_BLOCK; k++)
             dividing &= size % k == 0 ? ~0 : ~(1 << k);
     }
-    if (context->size > 1)
-        MPI_Allreduce(MPI_IN_PLACE, &dividing, 1, MPI_INT, MPI_BAND, context->communicator);
+    keel_all_reduce(context, &dividing, 1, MPI_INT, MPI_BAND);
     int size = KEEL_LARGEST_BLOCK;
     while (!(dividing >> size & 1))
         size--;

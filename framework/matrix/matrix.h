@@ -36,9 +36,9 @@ keel_status keel_matrix_run(keel_matrix *matrix, const keel_pass *pass,
 /* Collective. A', in the same order of rows. The matrix owns it until its values change. */
 keel_status keel_matrix_transposed(keel_matrix *matrix, keel_matrix **transposed);
 
-/* Collective. The largest magnitude in each row, into the first column. An operator gives its
- * diagonal's magnitudes, or else ones. */
-keel_status keel_matrix_row_magnitudes(const keel_matrix *matrix, keel_vector *magnitudes);
+/* The largest magnitude in each row, into the first column: exact where it is on the diagonal, and
+ * else to six digits. An operator gives its diagonal's magnitudes, or else ones. */
+void keel_matrix_row_magnitudes(const keel_matrix *matrix, keel_vector *magnitudes);
 
 /* Collective. The rows as they were given: the caller's numbering and ranks, stored zeros too. */
 keel_status keel_matrix_rows(const keel_matrix *matrix, keel_rows *rows);

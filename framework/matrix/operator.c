@@ -1,6 +1,7 @@
 /* Matrices that are known only by a caller's product. */
 #include "base/memory.h"
 #include "matrix/parts.h"
+#include "transport/message.h"
 
 #include <string.h>
 
@@ -14,14 +15,6 @@ static keel_status check_operator(keel_context *context, const keel_operator *ca
     return KEEL_OK;
 }
 
-/* A rank with no rows has no array to give, so it follows the others. */
-static bool all_give_diagonal(const keel_context *context, const keel_operator *callback)
-{
-    bool given = callback->diagonal || callback->rows == 0;
-    MPI_Allreduce(MPI_IN_PLACE, &given, 1, MPI_C_BOOL, MPI_LAND, context->communicator);
-    return given;
-}
-
 static bool equip(keel_matrix *matrix, const keel_operator *callback)
 {
     const size_t size = keel_scalar_bytes(matrix->scalar);
@@ -30,7 +23,8 @@ static bool equip(keel_matrix *matrix, const keel_operator *callback)
                                         .threads = matrix->context->threads};
     matrix->callback = *callback;
     matrix->callers_rows = recipe.rows;
-    if (all_give_diagonal(matrix->context, callback)) {
+    /* A rank with no rows has no array to give, so it follows the others. */
+    if (!keel_anywhere(matrix->context, !callback->diagonal && callback->rows > 0)) {
         matrix->diagonal = keel_allocate(recipe.rows, size);
         if (!matrix->diagonal)
             return false;

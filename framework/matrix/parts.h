@@ -6,6 +6,8 @@
 #include "domain/halo.h"
 #include "matrix/matrix.h"
 
+#include <string.h>
+
 struct keel_matrix {
     keel_context *context;
     keel_scalar scalar;
@@ -16,6 +18,7 @@ struct keel_matrix {
     keel_gindex revision;
     keel_product *product; /* NULL after an update that ran out of memory */
     void *diagonal;        /* NULL for an operator that gave none */
+    uint32_t *row_sizes;   /* of the largest entries; NULL for an operator */
 
     keel_halo *halo; /* NULL where no rank has ghosts */
     keel_gindex *ghosts;
@@ -29,6 +32,22 @@ struct keel_matrix {
     keel_vector *scratch;
     keel_matrix *transposed;
 };
+
+/* A magnitude to six digits, with all of float64's range: the upper half of its bits. */
+static inline uint32_t keel_size_of(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (uint32_t)(bits >> 32) & INT32_MAX;
+}
+
+static inline double keel_magnitude_of(uint32_t size)
+{
+    const uint64_t bits = (uint64_t)size << 32;
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
 
 /* Collective. A matrix with nothing in it yet. */
 keel_status keel_matrix_open(keel_context *context, keel_scalar scalar, keel_matrix **matrix);

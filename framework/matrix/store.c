@@ -3,17 +3,26 @@
 #include "base/scalars.h"
 #include "matrix/parts.h"
 #include "matrix/split.h"
+#include "transport/message.h"
 
 #include <string.h>
 
-static double diagonal_entry(const keel_rows *rows, const keel_split *split, keel_index row)
+/* Keeps each row's diagonal entry and its size, which the backend's storage gives only slowly. */
+static void measure_rows(keel_matrix *matrix, const keel_rows *rows)
 {
-    if (split->own.columns > 0)
-        return keel_source_entry(&split->own, row, row);
-    for (keel_gindex at = rows->starts[row]; at < rows->starts[row + 1]; at++)
-        if (keel_rows_column(rows, at) == rows->partition.first + row)
-            return rows->values[at];
-    return 0;
+    for (keel_index row = 0; row < rows->partition.count; row++) {
+        const keel_gindex begin = rows->starts[row], end = rows->starts[row + 1];
+        const keel_gindex own = rows->partition.first + row;
+        keel_gindex at = begin;
+        uint32_t size = 0;
+        for (keel_gindex k = begin; k < end; k++) {
+            at += keel_rows_column(rows, k) < own;
+            size = keel_size_of(rows->values[k]) > size ? keel_size_of(rows->values[k]) : size;
+        }
+        const bool found = at < end && keel_rows_column(rows, at) == own;
+        keel_put(matrix->scalar, matrix->diagonal, row, found ? rows->values[at] : 0);
+        matrix->row_sizes[row] = size;
+    }
 }
 
 static keel_status keep_partition(keel_matrix *matrix, const keel_partition *partition)
@@ -21,8 +30,10 @@ static keel_status keep_partition(keel_matrix *matrix, const keel_partition *par
     matrix->partition = *partition;
     matrix->partition.begins = KEEL_NEW(keel_gindex, partition->ranks + 1);
     matrix->diagonal = keel_allocate(partition->count, keel_scalar_bytes(matrix->scalar));
-    KEEL_TRY(
-        keel_allocated(matrix->context, matrix->partition.begins && matrix->diagonal, "a matrix"));
+    matrix->row_sizes = KEEL_NEW(uint32_t, partition->count);
+    KEEL_TRY(keel_allocated(matrix->context,
+                            matrix->partition.begins && matrix->diagonal && matrix->row_sizes,
+                            "a matrix"));
     memcpy(matrix->partition.begins, partition->begins,
            ((size_t)partition->ranks + 1) * sizeof *partition->begins);
     return KEEL_OK;
@@ -34,8 +45,7 @@ static keel_status prepare(keel_matrix *matrix, const keel_rows *rows, keel_spli
         keel_split_rows(matrix->context, rows, matrix->storage == KEEL_STORAGE_ORDERED, split));
     if (!matrix->diagonal)
         KEEL_TRY(keep_partition(matrix, &rows->partition));
-    for (keel_index row = 0; row < rows->partition.count; row++)
-        keel_put(matrix->scalar, matrix->diagonal, row, diagonal_entry(rows, split, row));
+    measure_rows(matrix, rows);
     return KEEL_OK;
 }
 
@@ -55,9 +65,7 @@ static bool refresh(keel_matrix *matrix, const keel_split *split)
     if (fits && context->backend->refresh_product(matrix->product, &split->own, ghost_part(split),
                                                   &fits) != KEEL_OK)
         fits = false;
-    if (context->size > 1)
-        MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_C_BOOL, MPI_LAND, context->communicator);
-    return fits;
+    return !keel_anywhere(context, !fits);
 }
 
 static void forget_storage(keel_matrix *matrix)

@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "base/scalars.h"
 #include "matrix/parts.h"
+#include "transport/message.h"
 
 /* An odd number of whole tiles and one cache line, so that equal rows of many columns spread over
  * the cache's sets. */
@@ -44,8 +45,7 @@ keel_gindex keel_vector_first_zero(const keel_vector *vector)
             first = keel_min(first, matrix->permutation
                                         ? keel_permutation_origin(matrix->permutation, row)
                                         : matrix->partition.first + row);
-    if (matrix->context->size > 1)
-        MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT64_T, MPI_MIN, matrix->context->communicator);
+    keel_all_reduce(matrix->context, &first, 1, MPI_INT64_T, MPI_MIN);
     return first == INT64_MAX ? -1 : first;
 }
 

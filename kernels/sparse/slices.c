@@ -25,15 +25,13 @@ enum { GATHER_COST = 10, SLICE_COST = 6, LONG_ROW_COST = 16, SORTING_COST = 80 }
 /* Longer rows have more entries in each window. */
 static int window_depth(const keel_builder *builder)
 {
-    extern int PFA;
-    return builder->entries >= PFA * KEEL_TILE ? 3 : 2;
+    return builder->entries >= 14 * KEEL_TILE ? 3 : 2;
 }
 
 static int window_cost(const keel_builder *builder)
 {
-    extern int PFM, PFH;
-    return builder->forms.in_cache ? PFM + (window_depth(builder) - 2) * PFH
-                                   : 6 * window_depth(builder);
+    const int depth = window_depth(builder);
+    return builder->forms.in_cache ? 4 * depth - 1 : 6 * depth;
 }
 
 /* Of the header and the columns. */
