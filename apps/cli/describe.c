@@ -69,14 +69,6 @@ static keel_status list(keel_context *context, const keel_invocation *invocation
     return KEEL_OK;
 }
 
-keel_status keel_command_list(keel_context *context, keel_invocation *invocation)
-{
-    keel_document document = {0};
-    const keel_status status = list(context, invocation, &document);
-    keel_document_destroy(&document);
-    return status;
-}
-
 static void print_plugin(const keel_context *context, const keel_plugin *plugin,
                          const keel_option *common)
 {
@@ -137,10 +129,24 @@ static keel_status describe(keel_context *context, const keel_invocation *invoca
     return KEEL_OK;
 }
 
-keel_status keel_command_describe(keel_context *context, keel_invocation *invocation)
+typedef keel_status document_action(keel_context *context, const keel_invocation *invocation,
+                                    keel_document *document);
+
+static keel_status with_document(keel_context *context, const keel_invocation *invocation,
+                                 document_action *act)
 {
     keel_document document = {0};
-    const keel_status status = describe(context, invocation, &document);
+    const keel_status status = act(context, invocation, &document);
     keel_document_destroy(&document);
     return status;
+}
+
+keel_status keel_command_list(keel_context *context, keel_invocation *invocation)
+{
+    return with_document(context, invocation, list);
+}
+
+keel_status keel_command_describe(keel_context *context, keel_invocation *invocation)
+{
+    return with_document(context, invocation, describe);
 }

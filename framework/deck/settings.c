@@ -71,6 +71,8 @@ keel_status keel_reject(keel_context *context, const keel_settings *settings, co
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    if (!settings)
+        return keel_fail(context, KEEL_BAD_INPUT, "%s", text);
     const keel_settings *value = key ? keel_get_group(settings, key) : settings;
     if (value)
         return keel_fail_at(context, value->place, "%s%s%s", value->path, *value->path ? ": " : "",

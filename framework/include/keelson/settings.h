@@ -1,5 +1,6 @@
 /* Settings: options that were validated against a schema, with their defaults filled in.
- * A getter takes a key of that schema, and what it returns lives as long as the settings. */
+ * A getter takes a key of that schema, and what it returns lives as long as the settings. An
+ * absent group, which is NULL, reads as one in which every key is absent. */
 #ifndef KEELSON_SETTINGS_H
 #define KEELSON_SETTINGS_H
 
