@@ -80,6 +80,10 @@ static keel_status refuse_key(validator *self, const keel_option *option, const 
             return keel_refuse(self->context, value,
                                "unknown key for '%s'; it belongs to '%s' (valid: %s)", parent->text,
                                other.name, nearest.offered);
+    for (int index = 0; (known = keel_option_at(schema, index)); index++)
+        if (keel_option_named(known->options, child->key) && nearest.distance > 1)
+            return keel_refuse(self->context, value, "unknown key; did you mean '%s.%s'?",
+                               known->name, child->key);
     return keel_refuse(self->context, value, "unknown key; %s", keel_nearest_hint(&nearest));
 }
 

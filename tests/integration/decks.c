@@ -88,6 +88,7 @@ static void mistakes_give_file_line_key_and_nearest_name(void **state)
         {HEAD "rhs: ones\nrhs: ones\n", "d.yaml:4: the key 'rhs' is repeated from line 3"},
         {HEAD "solver:\n  rtol: small\n", "d.yaml:4: solver.rtol: expected a number"},
         {HEAD "solver:\n  rtol: -1\n", "d.yaml:4: solver.rtol: expected a number"},
+        {HEAD "rtol: 1e-3\n", "d.yaml:3: rtol: unknown key; did you mean 'solver.rtol'?"},
         {HEAD "threads: 0\n", "d.yaml:3: threads: expected an integer from 1 to 1024, found '0'"},
         {HEAD "backend: cuda\n", "d.yaml:3: backend: unknown backend 'cuda'"},
         {HEAD "output: x.h5\n", "d.yaml:3: output: expected a mapping, found 'x.h5'"},
