@@ -114,6 +114,7 @@ static keel_status transpose_entries(keel_matrix *matrix)
         status = assemble(matrix, true, &rows);
     if (status == KEEL_OK) {
         matrix->transposed->storage = matrix->storage;
+        matrix->transposed->cache_bytes = matrix->cache_bytes;
         matrix->transposed->simd = matrix->simd;
         status = keel_matrix_store(matrix->transposed, &rows, true);
     }

@@ -18,6 +18,9 @@ const keel_option keel_matrix_options[] = {
               "auto fits each region; sliced is one plain form; ordered is slower, and its product "
               "has the same bits on any number of ranks"),
     KEEL_WORD("simd", "auto", instruction_sets, "the widest vector instructions to use"),
+    KEEL_INTEGER("cache_kib", 8192, KEEL_BETWEEN(0, 1 << 30),
+                 "the last-level cache that a rank can count on; what is larger is stored for "
+                 "least traffic"),
     KEEL_WORD("partitioning", "auto", occasions, "move rows between ranks so that halos shrink"),
     KEEL_WORD("ordering", "auto", occasions, "renumber rows so that neighbours lie close"),
     KEEL_END_OPTIONS,
@@ -130,6 +133,7 @@ keel_status keel_matrix_analyse(keel_matrix *matrix, keel_rows *rows, bool borro
 {
     matrix->storage = (keel_storage)keel_get_index(settings, "storage");
     matrix->simd = (keel_simd)keel_get_index(settings, "simd");
+    matrix->cache_bytes = keel_get_integer(settings, "cache_kib") << 10;
     matrix->callers_rows = rows->partition.count;
     /* Renumbering would change the order in which a row is summed. */
     if (matrix->storage != KEEL_STORAGE_ORDERED) {

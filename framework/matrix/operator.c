@@ -20,6 +20,8 @@ static bool equip(keel_matrix *matrix, const keel_operator *callback)
     const size_t size = keel_scalar_bytes(matrix->scalar);
     const keel_product_recipe recipe = {.scalar = matrix->scalar,
                                         .rows = matrix->partition.count,
+                                        .cache_bytes =
+                                            INT32_MAX, /* the callback's own traffic is unknown */
                                         .threads = matrix->context->threads};
     matrix->callback = *callback;
     matrix->callers_rows = recipe.rows;

@@ -13,6 +13,7 @@ struct keel_matrix {
     keel_scalar scalar;
     keel_storage storage;
     keel_simd simd;
+    keel_gindex cache_bytes;
     keel_partition partition;
     keel_index callers_rows;
     keel_gindex revision;

@@ -89,6 +89,7 @@ static keel_status create_product(keel_matrix *matrix, const keel_split *split)
         .threads = context->threads,
         .simd = matrix->simd,
         .storage = matrix->storage,
+        .cache_bytes = matrix->cache_bytes,
         .own = &split->own,
         .ghost = ghost_part(split),
     };

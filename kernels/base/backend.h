@@ -22,6 +22,7 @@ typedef struct {
     int threads;
     keel_simd simd; /* the widest instructions to use */
     keel_storage storage;
+    keel_gindex cache_bytes; /* of the last level, that the rank can count on */
     /* The entries that multiply the rank's own rows of a vector, and its ghosts. NULL for none. */
     const keel_sparse_source *own, *ghost;
     /* The rows that a halo exchange reads. */

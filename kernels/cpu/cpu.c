@@ -3,9 +3,6 @@
 
 #include "base/memory.h"
 
-/* About what a core's level-2 cache holds of a matrix, and its share of the last level of all. */
-enum { CACHED_BYTES = 768 << 10, STREAMED_BYTES = 8 << 20 };
-
 static const keel_kernels *choose_kernels(keel_scalar scalar, keel_simd widest)
 {
     const bool wide = scalar == KEEL_FLOAT64;
@@ -26,16 +23,18 @@ static keel_forms choose_forms(const keel_product_recipe *recipe, const keel_ker
 {
     const keel_gindex bytes = source->starts[source->rows] * (int)keel_scalar_bytes(recipe->scalar);
     const bool any = recipe->storage == KEEL_STORAGE_AUTO;
-    const bool in_cache = bytes <= CACHED_BYTES;
     const bool square = source == recipe->own;
+    /* A core's own cache holds about a tenth as much. Even there, mirrors pay once they are large.
+     */
+    const keel_gindex near_bytes = recipe->cache_bytes / 10;
     return (keel_forms){
         .diagonals = any,
         .blocks = any && square,
         .windows = any && kernels->permutes,
         .long_rows = recipe->storage != KEEL_STORAGE_ORDERED,
-        .mirrors = any && square && bytes > CACHED_BYTES / 4,
-        .in_cache = in_cache,
-        .streams = bytes > STREAMED_BYTES,
+        .mirrors = any && square && bytes > near_bytes / 4,
+        .in_cache = bytes <= near_bytes,
+        .streams = bytes > recipe->cache_bytes,
     };
 }
 
@@ -71,8 +70,10 @@ static keel_status fill_product(keel_product *product, const keel_product_recipe
     product->kernels = choose_kernels(recipe->scalar, recipe->simd);
     product->scalar = recipe->scalar;
     product->rows = recipe->rows;
-    /* A method's vectors, which are five or more. */
-    if (5 * (size_t)recipe->rows * keel_scalar_bytes(recipe->scalar) > STREAMED_BYTES) {
+    /* A method has five vectors or more; the largest would be gone before the next pass. */
+    const keel_gindex vector_bytes = recipe->rows * (keel_gindex)keel_scalar_bytes(recipe->scalar);
+    product->streams_vectors = 2 * vector_bytes >= recipe->cache_bytes;
+    if (5 * vector_bytes > recipe->cache_bytes) {
         product->hinted_steps = KEEL_NEW(keel_step, KEEL_HINTED_STEPS);
         if (!product->hinted_steps)
             return KEEL_NO_MEMORY;
@@ -94,17 +95,19 @@ static keel_status create_product(const keel_product_recipe *recipe, keel_produc
     return status;
 }
 
-static keel_status refresh_part(keel_tiled *tiled, const keel_sparse_source *source, bool *fits)
+static keel_status refresh_part(const keel_product *product, keel_tiled *tiled,
+                                const keel_sparse_source *source, bool *fits)
 {
     *fits = !source == !tiled->tiles;
-    return *fits && source ? keel_tiled_refresh(tiled, source, fits) : KEEL_OK;
+    return *fits && source ? keel_tiled_refresh(tiled, source, product->part_begins, fits)
+                           : KEEL_OK;
 }
 
 static keel_status refresh_product(keel_product *product, const keel_sparse_source *own,
                                    const keel_sparse_source *ghost, bool *fits)
 {
-    KEEL_TRY(refresh_part(&product->own, own, fits));
-    return *fits ? refresh_part(&product->ghost, ghost, fits) : KEEL_OK;
+    KEEL_TRY(refresh_part(product, &product->own, own, fits));
+    return *fits ? refresh_part(product, &product->ghost, ghost, fits) : KEEL_OK;
 }
 
 static keel_storage_counts count(const keel_product *product)

@@ -9,8 +9,13 @@
 
 extern const keel_plugin keel_cpu_plugin;
 
-/* A step of the CPU's own, which fetches a vector's coming rows. */
-enum { KEEL_PREFETCH = KEEL_DOT_SELF + 1, KEEL_HINTED_STEPS = 1024 };
+/* Steps of the CPU's own, for vectors that do not stay in cache. */
+enum {
+    KEEL_PREFETCH = KEEL_DOT_SELF + 1, /* fetches a vector's coming rows */
+    KEEL_STREAM,                       /* a store that does not read the old entries first */
+};
+
+enum { KEEL_HINTED_STEPS = 1024 };
 
 /* What a tile's place in a pass depends on. */
 typedef struct {
@@ -24,7 +29,7 @@ typedef struct {
     keel_index begin, end;
     keel_index shared_count, waiting_count;
     void *waiting; /* the products of the tiles that wait for ghosts */
-    void *scratch; /* for blocks */
+    void *scratch; /* for pending sums */
     double *sums;
 } keel_part;
 
@@ -61,12 +66,16 @@ struct keel_product {
     keel_part *parts;
     keel_index *part_begins; /* and the last one's end */
     int part_count;
+    bool streams_vectors;
     keel_step *hinted_steps; /* room for a pass with prefetches; NULL if vectors stay in cache */
 };
 
 /* Divides the tiles among the threads; then, once they are stored, orders each thread's work. */
 keel_status keel_divide_tiles(keel_product *product, const keel_product_recipe *recipe);
 keel_status keel_schedule(keel_product *product, const keel_product_recipe *recipe);
+
+/* Where vectors come from main memory, replaces the stages with ones that say so. */
+void keel_add_hints(keel_sweep *sweep);
 
 void keel_cpu_run_product(keel_product *product, const keel_pass *pass,
                           const keel_operands *operands, const keel_ghost_source *ghosts,

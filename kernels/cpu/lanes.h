@@ -43,7 +43,7 @@ typedef scalar short_lane __attribute__((vector_size(SHORT_LANES * SCALAR_BYTES)
 
 #define KERNEL static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
-#define EACH_LANE(k, count) UNROLLED for (int k = 0; (k) < (count); (k)++)
+#define EACH_LANE(k, count) UNROLLED for (int(k) = 0; (k) < (count); (k)++)
 
 KERNEL lane load(const scalar *from)
 {
@@ -55,6 +55,27 @@ KERNEL lane load(const scalar *from)
 KERNEL void store(scalar *to, lane value)
 {
     memcpy(to, &value, sizeof value);
+}
+
+/* An aligned store that bypasses the cache. Other threads see it only after end_streams. */
+KERNEL void stream(scalar *to, lane value)
+{
+#if defined(__AVX512F__) && SCALAR_BYTES == 8
+    _mm512_stream_pd(to, value);
+#elif defined(__AVX2__) && SCALAR_BYTES == 8
+    _mm256_stream_pd(to, value);
+#elif defined(__AVX2__)
+    _mm256_stream_ps(to, value);
+#else
+    store(to, value);
+#endif
+}
+
+KERNEL void end_streams(void)
+{
+#ifdef __AVX2__
+    _mm_sfence();
+#endif
 }
 
 KERNEL lane splat(scalar value)
@@ -165,36 +186,56 @@ KERNEL const scalar *opaque(const scalar *pointer)
     return pointer;
 }
 
-/* x at each of LANES unsigned indices. Separate loads beat the gather instructions on current
- * cores, and as loads are what limits this, indices are read a word at a time. */
-KERNEL lane gather(const scalar *x, const void *indices, const int index_bytes)
+typedef struct {
+    size_t of[LANES];
+} indices;
+
+/* LANES unsigned indices. As loads are what limits a gather, they are read a word at a time. */
+KERNEL indices load_indices(const void *from, const int bytes)
 {
     _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are split from the low end");
     uint64_t words[LANES / 2] = {0};
-    EACH_LANE (k, (LANES * index_bytes + 7) / 8) {
-        memcpy(&words[k], (const char *)indices + 8 * k,
-               LANES * index_bytes < 8 ? LANES * index_bytes : 8);
+    EACH_LANE (k, (LANES * bytes + 7) / 8) {
+        memcpy(&words[k], (const char *)from + 8 * k, LANES * bytes < 8 ? LANES * bytes : 8);
         __asm__("" : "+r"(words[k]));
     }
-#define AT(k)                                                                                      \
-    x[words[(k)*index_bytes / 8] >> (k)*index_bytes % 8 * 8 &                                      \
-      ((UINT64_C(1) << 8 * index_bytes) - 1)]
+    indices at;
+    EACH_LANE (k, LANES)
+        at.of[k] = words[k * bytes / 8] >> k * bytes % 8 * 8 & ((UINT64_C(1) << 8 * bytes) - 1);
+    return at;
+}
+
+/* Separate loads beat the gather instructions on current cores. */
+KERNEL lane gather_at(const scalar *x, const indices at)
+{
 #if defined(__AVX512F__) && SCALAR_BYTES == 8
-    lane value = splat(AT(0));
+    lane value = splat(x[at.of[0]]);
     /* The intrinsic would keep the load and the broadcast apart. */
     EACH_LANE (k, LANES - 1)
         __asm__("vbroadcastsd %1, %0%{%2%}"
                 : "+v"(value)
-                : "m"(AT(k + 1)), "Yk"((__mmask8)(2 << k)));
+                : "m"(x[at.of[k + 1]]), "Yk"((__mmask8)(2 << k)));
     return value;
 #elif LANES == 8
-    return (lane){AT(0), AT(1), AT(2), AT(3), AT(4), AT(5), AT(6), AT(7)};
+    return (lane){x[at.of[0]], x[at.of[1]], x[at.of[2]], x[at.of[3]],
+                  x[at.of[4]], x[at.of[5]], x[at.of[6]], x[at.of[7]]};
 #elif LANES == 4
-    return (lane){AT(0), AT(1), AT(2), AT(3)};
+    return (lane){x[at.of[0]], x[at.of[1]], x[at.of[2]], x[at.of[3]]};
 #else
-    return (lane){AT(0), AT(1)};
+    return (lane){x[at.of[0]], x[at.of[1]]};
 #endif
-#undef AT
+}
+
+KERNEL lane gather(const scalar *x, const void *from, const int index_bytes)
+{
+    return gather_at(x, load_indices(from, index_bytes));
+}
+
+/* Lane by lane, so indices may repeat. */
+KERNEL void scatter_add(scalar *y, const indices at, lane value)
+{
+    EACH_LANE (k, LANES)
+        y[at.of[k]] += value[k];
 }
 
 #ifdef __AVX512F__

@@ -13,8 +13,10 @@ KERNEL void start_machine(machine *state, const keel_sweep *sweep)
         state->sums[k] = (wide_lane){0};
 }
 
-KERNEL void add_sums(const machine *state, const keel_sweep *sweep, double *sums)
+KERNEL void stop_machine(const machine *state, const keel_sweep *sweep, double *sums)
 {
+    if (sweep->product->hinted_steps)
+        end_streams();
     for (int k = 0; k < sweep->sum_count; k++)
         sums[k] += sum_lanes(&state->sums[k]);
 }
@@ -30,7 +32,7 @@ static void alone(const keel_sweep *sweep, const keel_part *part, double *sums)
     for (keel_index end = part->end; end > part->begin; end -= stretch)
         for (keel_index tile = (keel_index)keel_max(part->begin, end - stretch); tile < end; tile++)
             run_tile(&state, sweep->after, tile, start ? start + tile * KEEL_TILE : NULL);
-    add_sums(&state, sweep, sums);
+    stop_machine(&state, sweep, sums);
 }
 
 static void shared(const keel_sweep *sweep, const keel_part *part, double *sums)
@@ -44,7 +46,7 @@ static void shared(const keel_sweep *sweep, const keel_part *part, double *sums)
             run_tile(&state, sweep->before, tile, NULL);
             left--;
         }
-    add_sums(&state, sweep, sums);
+    stop_machine(&state, sweep, sums);
 }
 
 static void interior(const keel_sweep *sweep, const keel_part *part, double *sums)
@@ -67,7 +69,7 @@ static void interior(const keel_sweep *sweep, const keel_part *part, double *sum
         else
             run_tile(&state, sweep->after, tile, product);
     }
-    add_sums(&state, sweep, sums);
+    stop_machine(&state, sweep, sums);
 }
 
 static void boundary(const keel_sweep *sweep, const keel_part *part, double *sums)
@@ -86,7 +88,7 @@ static void boundary(const keel_sweep *sweep, const keel_part *part, double *sum
         waiting += KEEL_TILE;
         left--;
     }
-    add_sums(&state, sweep, sums);
+    stop_machine(&state, sweep, sums);
 }
 
 const keel_kernels KERNELS = {alone, shared, interior, boundary, PERMUTES};

@@ -13,36 +13,6 @@ static void clear(double *sums, int count)
         sums[k] = 0;
 }
 
-static bool has_vector(keel_step step)
-{
-    return step.vector >= 0 && step.operation != KEEL_ZERO && step.operation != KEEL_SCALE &&
-           step.operation != KEEL_DOT_SELF;
-}
-
-/* Appends a stage to a pass's steps, with a prefetch before the pass first touches each vector. */
-static keel_stage append_hinted(keel_step *steps, int first, keel_stage stage)
-{
-    int count = first;
-    for (const keel_step *step = stage.steps; step < stage.steps + stage.count; step++) {
-        bool is_first = has_vector(*step);
-        for (int k = 0; k < count && is_first; k++)
-            is_first = steps[k].operation != KEEL_PREFETCH || steps[k].vector != step->vector;
-        if (is_first)
-            steps[count++] = (keel_step){.operation = KEEL_PREFETCH, .vector = step->vector};
-        steps[count++] = *step;
-    }
-    return (keel_stage){steps + first, count - first};
-}
-
-static void add_prefetches(keel_sweep *sweep)
-{
-    keel_step *steps = sweep->product->hinted_steps;
-    if (!steps || 2 * (sweep->before.count + sweep->after.count) > KEEL_HINTED_STEPS)
-        return;
-    sweep->before = append_hinted(steps, 0, sweep->before);
-    sweep->after = append_hinted(steps, sweep->before.count, sweep->after);
-}
-
 /* Within a parallel region, and with no barrier at its end. */
 static void on_each_part(keel_phase *phase, const keel_sweep *sweep)
 {
@@ -108,7 +78,7 @@ void keel_cpu_run_product(keel_product *product, const keel_pass *pass,
     keel_sweep sweep = {
         product, pass->before,   pass->after, operands, operands->vectors[pass->operand],
         NULL,    pass->sum_count};
-    add_prefetches(&sweep);
+    keel_add_hints(&sweep);
     clear(sums, pass->sum_count);
     if (product->part_count == 1) {
         multiply_on_one_thread(&sweep, ghosts, sums);
@@ -122,7 +92,7 @@ void keel_cpu_run_stage(keel_product *product, keel_stage stage, const void *sta
                         const keel_operands *operands, int sum_count, double *sums)
 {
     keel_sweep sweep = {product, {NULL, 0}, stage, operands, start, NULL, sum_count};
-    add_prefetches(&sweep);
+    keel_add_hints(&sweep);
     clear(sums, sum_count);
     if (product->part_count == 1) {
         product->kernels->alone(&sweep, product->parts, sums);

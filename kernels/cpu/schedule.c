@@ -67,9 +67,8 @@ static bool equip_part(const keel_product *product, keel_part *part)
     part->waiting =
         keel_allocate(part->waiting_count, KEEL_TILE * keel_scalar_bytes(product->scalar));
     part->sums = KEEL_NEW(double, product->part_count > 1 ? KEEL_PASS_SUMS : 0);
-    /* The pending sums, a slot for blocks that are not shared, and one for a carried block row. */
-    part->scratch = keel_allocate((keel_gindex)product->own.blocks.pending_rows + 2,
-                                  KEEL_PENDING_WIDTH * keel_scalar_bytes(product->scalar));
+    part->scratch =
+        keel_allocate(keel_tiled_scratch(&product->own), keel_scalar_bytes(product->scalar));
     return part->waiting && part->sums && part->scratch;
 }
 

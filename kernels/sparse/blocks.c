@@ -63,7 +63,7 @@ static void *block_at(const keel_builder *builder, void *values, keel_gindex blo
 static bool list_whole_blocks(const keel_sparse_row *rows, int size, int32_t shift, int32_t *blocks)
 {
     const int32_t *indices = rows[0].indices;
-    bool whole = rows[0].length % size == 0;
+    bool whole = rows[0].length > 0 && rows[0].length % size == 0;
     for (int row = 1; row < size && whole; row++)
         whole = rows[row].length == rows[0].length &&
                 !memcmp(rows[row].indices, indices, (size_t)rows[0].length * sizeof *indices);
@@ -140,19 +140,24 @@ static bool spread_tile(keel_builder *builder, spread_rows *spread)
     return true;
 }
 
+static uint64_t bits_at(keel_scalar scalar, const void *values, int at)
+{
+    const double value = keel_get(scalar, values, at);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 /* Compares bits, since padding differs from a stored zero only in its sign. */
 static bool is_transpose(const keel_builder *builder, const void *block, const void *other)
 {
     const int size = builder->tiled->blocks.size;
-    const bool wide = builder->tiled->scalar == KEEL_FLOAT64;
-    int differs = 0;
+    const keel_scalar scalar = builder->tiled->scalar;
+    uint64_t differs = 0;
     for (int row = 0; row < size; row++)
-        for (int column = 0; column < size; column++) {
-            const int at = column * size + row, opposite = row * size + column;
-            differs |=
-                wide ? memcmp((const double *)block + at, (const double *)other + opposite, 8) != 0
-                     : memcmp((const float *)block + at, (const float *)other + opposite, 4) != 0;
-        }
+        for (int column = 0; column < size; column++)
+            differs |= bits_at(scalar, block, column * size + row) ^
+                       bits_at(scalar, other, row * size + column);
     return !differs;
 }
 
@@ -195,7 +200,7 @@ static bool share_partner(keel_builder *builder, keel_index row, keel_gindex spr
 {
     keel_blocks *blocks = &builder->tiled->blocks;
     const keel_index column = builder->spare_indices[spread_at];
-    if (!builder->forms.mirrors || column >= row || column * blocks->size < builder->restart_row)
+    if (!builder->forms.mirrors || column >= row || column * blocks->size < builder->part_begin)
         return false;
     const keel_gindex partner = find_partner(builder, row, spread_at);
     if (partner < 0)
@@ -244,7 +249,7 @@ void keel_take_blocks(keel_builder *builder)
 {
     keel_blocks *blocks = &builder->tiled->blocks;
     /* A block row must not cross from one thread's tiles into another's. */
-    if (builder->first_row == builder->restart_row && builder->first_row % blocks->size != 0)
+    if (builder->first_row == builder->part_begin && builder->first_row % blocks->size != 0)
         return;
     const uint32_t used = blocks->starts[builder->block_rows_done];
     spread_rows spread;

@@ -12,6 +12,10 @@ enum { KEEL_MOST_DIAGONALS = 128 };
 
 #define KEEL_PADDING (-0.0)
 
+typedef struct {
+    uint16_t begin, end;
+} keel_run;
+
 /* A form that keeps failing is tried on fewer and fewer tiles, until it succeeds again. */
 typedef struct {
     int failures, pause;
@@ -49,7 +53,12 @@ typedef struct {
 
     keel_trial diagonal_trial, window_trial;
 
-    keel_index restart_row; /* no block is shared with a row before this one */
+    keel_index part_begin, part_end; /* the rows that are multiplied in order with this tile's */
+
+    keel_run *served; /* in each row, the entries that earlier rows share; NULL if none may */
+    int32_t *sifted_indices; /* more scratch */
+    double *sifted_values;
+
     keel_index block_rows_done;
     keel_gindex block_capacity;
     keel_gindex shared_blocks; /* met so far */
@@ -60,10 +69,12 @@ typedef struct {
 void keel_take_blocks(keel_builder *builder);
 void keel_take_diagonals(keel_builder *builder);
 void keel_take_slices(keel_builder *builder);
+void keel_take_shared_slices(keel_builder *builder, const keel_sparse_row *rows);
 
 bool keel_refresh_blocks(keel_builder *builder);
 bool keel_refresh_diagonals(keel_builder *builder);
-bool keel_refresh_slices(keel_builder *builder);
+bool keel_refresh_slices(const keel_builder *builder, const keel_slices *slices,
+                         const keel_sparse_row *rows);
 
 typedef struct {
     const keel_tiled *tiled;
@@ -73,10 +84,17 @@ typedef struct {
 
 void keel_visit_blocks(const keel_visit *visit);
 void keel_visit_diagonals(const keel_visit *visit, keel_index tile);
-void keel_visit_slices(const keel_visit *visit, keel_index tile);
+void keel_visit_slices(const keel_visit *visit, keel_index tile, const keel_slices *slices,
+                       bool shared);
 
 /* Makes room for the blocks of the whole source, if it has any. */
 void keel_prepare_blocks(keel_builder *builder);
+
+void keel_prepare_sharing(keel_builder *builder);
+
+/* Drops the entries of the tile at hand that earlier rows serve. Given 64 empty rows in `shared`,
+ * also moves there those that can serve later rows. */
+void keel_sift_tile(keel_builder *builder, keel_sparse_row *shared);
 
 /* Visits values[at] unless it is padding. */
 static inline void keel_visit_value(const keel_visit *visit, keel_index row, keel_index column,

@@ -251,12 +251,9 @@ static void store_diagonals(keel_builder *builder, const int32_t *offsets, const
 
 void keel_take_diagonals(keel_builder *builder)
 {
-    if (!keel_trial_is_due(&builder->diagonal_trial))
-        return;
     tally seen;
     _Alignas(keel_mirror) int32_t offsets[KEEL_MOST_DIAGONALS];
     const int count = tally_offsets(builder, &seen) ? choose_offsets(builder, &seen, offsets) : 0;
-    keel_trial_record(&builder->diagonal_trial, count > 0);
     if (count == 0)
         return;
     sorting sorted;

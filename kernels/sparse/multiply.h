@@ -119,11 +119,12 @@ KERNEL scalar *store_slice(const keel_slice *slice, lane *sums, scalar *results)
     return results + 1;
 }
 
-KERNEL void sum_slices(const keel_tile *tile, const scalar *x, scalar *results, const bool streams)
+KERNEL void sum_slices(const keel_slices *slices, const scalar *x, scalar *results,
+                       const bool streams)
 {
-    const keel_slice *slice = tile->slices;
-    const scalar *values = tile->slice_values;
-    for (int left = tile->slice_count; left > 0; left--) {
+    const keel_slice *slice = slices->first;
+    const scalar *values = slices->values;
+    for (int left = slices->count; left > 0; left--) {
         lane sums[PARTS] = {{0}};
         const keel_slice *next =
             slice->kind == KEEL_NEAR           ? sum_gathered(slice, values, x, sums, streams, 2)
@@ -137,21 +138,67 @@ KERNEL void sum_slices(const keel_tile *tile, const scalar *x, scalar *results, 
 }
 
 /* Apart from its caller, whose variables would take the registers that a gather needs. */
-static __attribute__((noinline)) void multiply_slices(const keel_tile *tile, const scalar *x,
+static __attribute__((noinline)) void multiply_slices(const keel_slices *slices, const scalar *x,
                                                       scalar *y, bool streams)
 {
     _Alignas(64) scalar slots[KEEL_SLOTS];
-    const uint8_t *order = tile->slots;
+    const uint8_t *order = slices->slots;
     if (streams)
-        sum_slices(tile, x, order ? slots + KEEL_SLICE : y, true);
+        sum_slices(slices, x, order ? slots + KEEL_SLICE : y, true);
     else
-        sum_slices(tile, x, order ? slots + KEEL_SLICE : y, false);
+        sum_slices(slices, x, order ? slots + KEEL_SLICE : y, false);
     slots[0] = 0;
     for (int row = 0; order && row < KEEL_TILE; row += LANES)
         store(y + row, gather(slots, order + row, 1));
 }
 
-/* Sets the tile's 64 scalars of y. Blocks need the thread's scratch, and their tiles in order. */
+/* `x` and `pending` begin at the tile's first row, which is `first`. */
+static __attribute__((noinline)) void multiply_shared(const keel_slices *slices, keel_index first,
+                                                      const scalar *x, scalar *pending)
+{
+    const keel_slice *slice = slices->first;
+    const scalar *values = slices->values;
+    const uint8_t *rows = slices->slots + KEEL_TILE;
+    for (int left = slices->count; left > 0; left--, rows += KEEL_SLICE) {
+        const uint16_t *columns = (const uint16_t *)(slice + 1);
+        const scalar *from = opaque(x + (slice->base - first));
+        scalar *to = (scalar *)opaque(pending + (slice->base - first));
+        lane own[PARTS], sums[PARTS] = {{0}};
+        EACH_LANE (k, PARTS)
+            own[k] = gather(x, rows + k * LANES, 1);
+        for (int step = slice->steps; step > 0;
+             step--, values += KEEL_SLICE, columns += KEEL_SLICE) {
+            prefetch(values, KEEL_SLICE, VALUES_AHEAD);
+            __builtin_prefetch((const char *)columns + INDICES_AHEAD);
+            EACH_LANE (k, PARTS) {
+                const indices at = load_indices(columns + k * LANES, 2);
+                const lane entries = load(values + k * LANES);
+                sums[k] = multiply_add(entries, gather_at(from, at), sums[k]);
+                scatter_add(to, at, entries * own[k]);
+            }
+        }
+        EACH_LANE (k, PARTS)
+            scatter_add(pending, load_indices(rows + k * LANES, 1), sums[k]);
+        slice = (const keel_slice *)columns;
+    }
+}
+
+/* The pending sums are a ring of tiles. What passes its end is not wrapped but lands in a second
+ * turn, so each tile collects from both. */
+KERNEL void collect_pending(scalar *pending, keel_index ring, scalar *y)
+{
+    scalar *beyond = pending + (ptrdiff_t)ring * KEEL_TILE;
+    for (int row = 0; row < KEEL_TILE; row += LANES) {
+        store(y + row, load(y + row) + (load(pending + row) + load(beyond + row)));
+        store(pending + row, (lane){0});
+        store(beyond + row, (lane){0});
+    }
+    prefetch(pending, KEEL_TILE, 4 * KEEL_TILE * SCALAR_BYTES);
+    prefetch(beyond, KEEL_TILE, 4 * KEEL_TILE * SCALAR_BYTES);
+}
+
+/* Sets the tile's 64 scalars of y. What is shared needs the thread's scratch, and tiles in order.
+ */
 KERNEL void multiply_tile(const keel_tiled *tiled, keel_index number, const scalar *x, scalar *y,
                           scalar *scratch)
 {
@@ -160,10 +207,18 @@ KERNEL void multiply_tile(const keel_tiled *tiled, keel_index number, const scal
         multiply_blocks(tiled, number, x, y, scratch);
         return;
     }
-    if (tile->slice_count > 0)
-        multiply_slices(tile, x, y, tiled->streams);
-    if (tile->slice_count == 0 || tile->mirrors)
-        multiply_diagonals(tile, x + number * KEEL_TILE, y, tile->slice_count > 0, tiled->streams);
+    const keel_index ring = tiled->pending_tiles, first = number * KEEL_TILE;
+    scalar *pending = ring > 0 ? scratch + (ptrdiff_t)(number % ring) * KEEL_TILE : NULL;
+    if (tile->shared && pending) {
+        prefetch(x + first, KEEL_TILE, 4 * KEEL_TILE * SCALAR_BYTES);
+        multiply_shared(tile->shared, first, x + first, pending);
+    }
+    if (tile->slices.count > 0)
+        multiply_slices(&tile->slices, x, y, tiled->streams);
+    if (tile->slices.count == 0 || tile->mirrors)
+        multiply_diagonals(tile, x + first, y, tile->slices.count > 0, tiled->streams);
+    if (pending)
+        collect_pending(pending, ring, y);
 }
 
 #endif

@@ -13,6 +13,7 @@ typedef struct {
 
 /* One way to cut a tile into slices. */
 typedef struct {
+    const keel_sparse_row *rows;
     uint8_t order[KEEL_TILE];
     draft slices[KEEL_TILE];
     int slice_count;
@@ -69,31 +70,31 @@ static void sort_by_length(const keel_sparse_row *rows, uint8_t *order)
     }
 }
 
-static keel_index length_at(const keel_builder *builder, const layout *cut, int position)
+static keel_index length_at(const layout *cut, int position)
 {
-    return position < KEEL_TILE ? builder->rows[cut->order[position]].length : 0;
+    return position < KEEL_TILE ? cut->rows[cut->order[position]].length : 0;
 }
 
-static keel_gindex cost_of_slices_from(const keel_builder *builder, const layout *cut, int first)
+static keel_gindex cost_of_slices_from(const layout *cut, int first)
 {
     keel_gindex cost = 0;
-    for (; length_at(builder, cut, first) > 0; first += KEEL_SLICE)
-        cost += SLICE_COST + (keel_gindex)GATHER_COST * length_at(builder, cut, first);
+    for (; length_at(cut, first) > 0; first += KEEL_SLICE)
+        cost += SLICE_COST + (keel_gindex)GATHER_COST * length_at(cut, first);
     return cost;
 }
 
 /* How many of the longest rows are cheaper alone than with the padding that they would cause. */
-static int count_long_rows(const keel_builder *builder, layout *cut)
+static int count_long_rows(layout *cut, bool allowed)
 {
     int best = 0;
     keel_gindex alone = SORTING_COST;
-    cut->cost = alone + cost_of_slices_from(builder, cut, 0);
-    for (int count = 1; builder->forms.long_rows && count <= 2 * KEEL_SLICE; count++) {
-        const keel_index length = length_at(builder, cut, count - 1);
+    cut->cost = alone + cost_of_slices_from(cut, 0);
+    for (int count = 1; allowed && count <= 2 * KEEL_SLICE; count++) {
+        const keel_index length = length_at(cut, count - 1);
         if (length < KEEL_SLICE)
             break;
         alone += LONG_ROW_COST + GATHER_COST * keel_divide_up(length, KEEL_SLICE);
-        const keel_gindex cost = alone + cost_of_slices_from(builder, cut, count);
+        const keel_gindex cost = alone + cost_of_slices_from(cut, count);
         if (cost < cut->cost) {
             cut->cost = cost;
             best = count;
@@ -108,15 +109,16 @@ static void add_draft(layout *cut, int first, keel_gindex steps, bool is_long)
         (draft){{.steps = (int32_t)steps, .kind = KEEL_FAR, .is_long = is_long}, first, NULL};
 }
 
-static void lay_out_by_length(const keel_builder *builder, layout *cut)
+static void lay_out_by_length(const keel_sparse_row *rows, layout *cut, bool with_long_rows)
 {
-    sort_by_length(builder->rows, cut->order);
-    const int long_rows = count_long_rows(builder, cut);
+    cut->rows = rows;
+    sort_by_length(rows, cut->order);
+    const int long_rows = count_long_rows(cut, with_long_rows);
     cut->slice_count = 0;
-    for (int first = long_rows; length_at(builder, cut, first) > 0; first += KEEL_SLICE)
-        add_draft(cut, first, length_at(builder, cut, first), false);
+    for (int first = long_rows; length_at(cut, first) > 0; first += KEEL_SLICE)
+        add_draft(cut, first, length_at(cut, first), false);
     for (int row = 0; row < long_rows; row++)
-        add_draft(cut, row, keel_divide_up(length_at(builder, cut, row), KEEL_SLICE), true);
+        add_draft(cut, row, keel_divide_up(length_at(cut, row), KEEL_SLICE), true);
 }
 
 static keel_gindex longest_of(const keel_sparse_row *rows)
@@ -153,6 +155,7 @@ static void lay_out_in_order(const keel_builder *builder, layout *cut, keel_gind
 {
     /* The spread is free again, and has room for a window for each entry. */
     uint32_t *room = builder->spread;
+    cut->rows = builder->rows;
     int patience = with_windows ? 2 : 0;
     cut->slice_count = 0;
     cut->cost = 0;
@@ -178,7 +181,7 @@ static void measure(keel_builder *builder, const layout *cut, draft *slice)
     const keel_index shift = builder->source->first_column;
     keel_gindex least = builder->source->columns, most = 0, entries = 0;
     for (int lane = 0; lane < lanes_of(slice); lane++) {
-        const keel_sparse_row row = builder->rows[cut->order[slice->first + lane]];
+        const keel_sparse_row row = cut->rows[cut->order[slice->first + lane]];
         if (row.length == 0)
             continue;
         least = keel_min(least, row.indices[0] - shift);
@@ -186,9 +189,9 @@ static void measure(keel_builder *builder, const layout *cut, draft *slice)
         entries += row.length;
     }
     keel_storage_counts *counts = &builder->tiled->counts;
-    if (slice->windows) {
+    const int depth = keel_window_depth(&slice->header);
+    if (slice->windows && depth > 0) {
         counts->windows += entries;
-        const int depth = keel_window_depth(&slice->header);
         if (entries > 0)
             keel_reach(builder, (keel_index)slice->windows[0],
                        (keel_index)slice->windows[(slice->header.steps / depth - 1) * (1 + depth)] +
@@ -265,7 +268,7 @@ static void write_slice(keel_builder *builder, const layout *cut, const draft *f
         memcpy(slice + 1, from->windows, index_bytes(slice) - sizeof *slice);
     keel_pad(builder->tiled->scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
     for (int lane = 0; lane < lanes_of(from); lane++) {
-        const keel_sparse_row row = builder->rows[cut->order[from->first + lane]];
+        const keel_sparse_row row = cut->rows[cut->order[from->first + lane]];
         if (!from->windows)
             write_columns(slice, lane, row, builder->source->first_column);
         write_values(builder, slice, values, lane, row);
@@ -281,16 +284,18 @@ static void write_slots(const layout *cut, uint8_t *slots)
 {
     int slot = KEEL_SLICE;
     for (const draft *slice = cut->slices; slice < cut->slices + cut->slice_count; slice++) {
-        for (int lane = 0; lane < lanes_of(slice); lane++)
+        /* An empty row keeps slot 0, so that new values cannot take a lane that is not used. */
+        for (int lane = 0; lane < lanes_of(slice) && length_at(cut, slice->first + lane) > 0;
+             lane++)
             slots[cut->order[slice->first + lane]] = (uint8_t)(slot + lane);
         slot += slots_of(&slice->header);
     }
 }
 
-static void store(keel_builder *builder, layout *cut, bool in_order)
+/* The slots take `slot_bytes`: none if the rows are in order. */
+static void store(keel_builder *builder, layout *cut, size_t slot_bytes, keel_slices *slices)
 {
     const keel_scalar scalar = builder->tiled->scalar;
-    keel_tile *tile = builder->tile;
     keel_gindex steps = 0;
     size_t bytes = 0;
     for (draft *slice = cut->slices; slice < cut->slices + cut->slice_count; slice++) {
@@ -298,14 +303,14 @@ static void store(keel_builder *builder, layout *cut, bool in_order)
         steps += slice->header.steps;
         bytes += index_bytes(&slice->header);
     }
-    keel_slice *slice = tile->slices = keel_take_indices(builder, bytes);
-    void *values = tile->slice_values = keel_take_values(builder, steps * KEEL_SLICE);
-    tile->slots = in_order ? NULL : keel_take_indices(builder, KEEL_TILE);
+    slices->slots = slot_bytes ? keel_take_indices(builder, slot_bytes) : NULL;
+    keel_slice *slice = slices->first = keel_take_indices(builder, bytes);
+    void *values = slices->values = keel_take_values(builder, steps * KEEL_SLICE);
     if (builder->out_of_memory)
         return;
-    tile->slice_count = (uint8_t)cut->slice_count;
-    if (tile->slots)
-        write_slots(cut, tile->slots);
+    slices->count = cut->slice_count;
+    if (slices->slots)
+        write_slots(cut, slices->slots);
     for (int k = 0; k < cut->slice_count; k++, slice = next_slice(slice)) {
         write_slice(builder, cut, &cut->slices[k], slice, values);
         values = keel_advance(scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
@@ -315,63 +320,91 @@ static void store(keel_builder *builder, layout *cut, bool in_order)
 void keel_take_slices(keel_builder *builder)
 {
     layout by_length, in_order;
-    lay_out_by_length(builder, &by_length);
+    lay_out_by_length(builder->rows, &by_length, builder->forms.long_rows);
     const bool with_windows = builder->forms.windows && builder->source->columns >= KEEL_WINDOW &&
                               keel_trial_is_due(&builder->window_trial);
     lay_out_in_order(builder, &in_order, by_length.cost, with_windows);
     const bool keep_order = in_order.cost <= by_length.cost;
     const keel_gindex before = builder->tiled->counts.windows;
-    store(builder, keep_order ? &in_order : &by_length, keep_order);
+    store(builder, keep_order ? &in_order : &by_length, keep_order ? 0 : KEEL_TILE,
+          &builder->tile->slices);
     if (with_windows)
         keel_trial_record(&builder->window_trial, builder->tiled->counts.windows > before);
 }
 
-/* The tile's row in each slot, or -1. */
-static void invert_slots(const keel_tile *tile, int8_t *rows)
+void keel_take_shared_slices(keel_builder *builder, const keel_sparse_row *rows)
 {
-    memset(rows, -1, KEEL_SLOTS);
-    for (int row = 0; row < KEEL_TILE; row++)
-        rows[tile->slots ? tile->slots[row] : KEEL_SLICE + row] = (int8_t)row;
+    keel_tiled *tiled = builder->tiled;
+    keel_tile *tile = builder->tile;
+    const keel_gindex before = tiled->counts.slices;
+    layout cut;
+    lay_out_by_length(rows, &cut, false);
+    tile->shared = keel_take_indices(builder, sizeof *tile->shared);
+    if (tile->shared)
+        store(builder, &cut, 2 * (size_t)KEEL_TILE, tile->shared);
+    if (!tile->shared || builder->out_of_memory)
+        return;
+    for (int position = 0; length_at(&cut, position) > 0; position++)
+        tile->shared->slots[KEEL_TILE + position] = cut.order[position];
+    const keel_gindex entries = tiled->counts.slices - before;
+    tiled->counts.slices += entries;
+    tiled->counts.mirrored += entries;
+    keel_reach(builder, builder->first_row, builder->first_row + 1);
+    tiled->pending_tiles = (keel_index)keel_max(
+        tiled->pending_tiles, keel_divide_up(tile->reach_end - builder->first_row, KEEL_TILE));
 }
 
-bool keel_refresh_slices(keel_builder *builder)
+/* The tile's row in each slot, or -1. */
+static void invert_slots(const keel_slices *slices, int *rows)
+{
+    memset(rows, -1, KEEL_SLOTS * sizeof *rows);
+    for (int row = 0; row < KEEL_TILE; row++)
+        rows[slices->slots ? slices->slots[row] : KEEL_SLICE + row] = row;
+}
+
+bool keel_refresh_slices(const keel_builder *builder, const keel_slices *slices,
+                         const keel_sparse_row *rows)
 {
     const keel_scalar scalar = builder->tiled->scalar;
-    const keel_slice *slice = builder->tile->slices;
-    void *values = builder->tile->slice_values;
-    int8_t rows[KEEL_SLOTS];
-    invert_slots(builder->tile, rows);
-    for (int k = 0, slot = KEEL_SLICE; k < builder->tile->slice_count; k++) {
+    const keel_slice *slice = slices->first;
+    void *values = slices->values;
+    keel_gindex unplaced = 0;
+    int row_in[KEEL_SLOTS];
+    invert_slots(slices, row_in);
+    for (int row = 0; row < KEEL_TILE; row++)
+        unplaced += rows[row].length;
+    for (int k = 0, slot = KEEL_SLICE; k < slices->count; k++) {
         keel_pad(scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
         for (int lane = 0; lane < slots_of(slice); lane++, slot++) {
             const keel_sparse_row row =
-                rows[slot] < 0 ? (keel_sparse_row){0} : builder->rows[rows[slot]];
+                row_in[slot] < 0 ? (keel_sparse_row){0} : rows[row_in[slot]];
             const bool fits = keel_window_depth(slice) > 0 ||
                               has_columns(slice, lane, row, builder->source->first_column);
             if (!fits || !write_values(builder, slice, values, lane, row))
                 return false;
-            builder->entries -= row.length;
+            unplaced -= row.length;
         }
         values = keel_advance(scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
         slice = next_slice(slice);
     }
-    return builder->entries == 0;
+    return unplaced == 0;
 }
 
-void keel_visit_slices(const keel_visit *visit, keel_index tile)
+void keel_visit_slices(const keel_visit *visit, keel_index tile, const keel_slices *slices,
+                       bool shared)
 {
-    const keel_tile *held = &visit->tiled->tiles[tile];
-    const keel_slice *slice = held->slices;
-    keel_gindex first_value = 0;
-    int8_t rows[KEEL_SLOTS];
-    invert_slots(held, rows);
-    for (int k = 0, slot = KEEL_SLICE; k < held->slice_count; k++) {
-        const keel_gindex count = (keel_gindex)slice->steps * KEEL_SLICE;
-        for (keel_gindex at = 0; at < count; at++)
-            keel_visit_value(visit,
-                             tile * KEEL_TILE + rows[slot + (slice->is_long ? 0 : at % KEEL_SLICE)],
-                             column_at(slice, at), held->slice_values, first_value + at);
-        first_value += count;
+    const keel_slice *slice = slices->first;
+    keel_gindex value = 0;
+    int row_in[KEEL_SLOTS];
+    invert_slots(slices, row_in);
+    for (int k = 0, slot = KEEL_SLICE; k < slices->count; k++) {
+        for (keel_gindex at = 0; at < (keel_gindex)slice->steps * KEEL_SLICE; at++, value++) {
+            const keel_index row =
+                tile * KEEL_TILE + row_in[slot + (slice->is_long ? 0 : at % KEEL_SLICE)];
+            keel_visit_value(visit, row, column_at(slice, at), slices->values, value);
+            if (shared)
+                keel_visit_value(visit, column_at(slice, at), row, slices->values, value);
+        }
         slot += slots_of(slice);
         slice = next_slice(slice);
     }

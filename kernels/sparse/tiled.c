@@ -3,6 +3,7 @@
 #include "sparse/builder.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void *keel_take_values(keel_builder *builder, keel_gindex count)
 {
@@ -38,10 +39,25 @@ static void open_builder(keel_builder *builder, keel_tiled *tiled, const keel_sp
     const keel_gindex room = 3 * most_entries_around_a_tile(source) + KEEL_TILE;
     *builder = (keel_builder){.tiled = tiled, .source = source};
     /* Not zeroed: most of the room is never touched. */
-    builder->spare_indices = malloc((size_t)room * sizeof(int32_t));
-    builder->spare_values = malloc((size_t)room * sizeof(double));
+    builder->spare_indices = malloc(2 * (size_t)room * sizeof(int32_t));
+    builder->spare_values = malloc(2 * (size_t)room * sizeof(double));
     builder->spread = malloc((size_t)(room + KEEL_MOST_DIAGONALS * KEEL_TILE) * sizeof(double));
     builder->out_of_memory = !builder->spare_indices || !builder->spare_values || !builder->spread;
+    if (builder->out_of_memory)
+        return;
+    builder->sifted_indices = builder->spare_indices + room;
+    builder->sifted_values = builder->spare_values + room;
+}
+
+/* Returns the restarts that are still to come. */
+static const keel_index *note_part(keel_builder *builder, keel_index tile,
+                                   const keel_index *restarts)
+{
+    for (; *restarts == tile; restarts++)
+        builder->part_begin = tile * KEEL_TILE;
+    builder->part_end =
+        (keel_index)keel_min((keel_gindex)*restarts * KEEL_TILE, builder->source->rows);
+    return restarts;
 }
 
 static keel_status close_builder(keel_builder *builder)
@@ -50,6 +66,7 @@ static keel_status close_builder(keel_builder *builder)
     free(builder->spare_values);
     free(builder->spread);
     keel_free(builder->block_cursors);
+    keel_free(builder->served);
     return builder->out_of_memory ? KEEL_NO_MEMORY : KEEL_OK;
 }
 
@@ -66,6 +83,27 @@ static void turn_to_tile(keel_builder *builder, keel_index tile)
     }
 }
 
+static void try_diagonals(keel_builder *builder)
+{
+    if (builder->entries == 0 || !builder->forms.diagonals ||
+        !keel_trial_is_due(&builder->diagonal_trial))
+        return;
+    if (builder->tiled->pending_tiles > 0)
+        keel_sift_tile(builder, NULL);
+    keel_take_diagonals(builder);
+    keel_trial_record(&builder->diagonal_trial, builder->tile->mirrors);
+}
+
+/* What is left is mostly the main diagonal. */
+static void share_entries(keel_builder *builder)
+{
+    keel_sparse_row shared[KEEL_TILE] = {{0}};
+    keel_sift_tile(builder, shared);
+    keel_take_shared_slices(builder, shared);
+    if (builder->entries > 0 && !builder->out_of_memory)
+        keel_take_diagonals(builder);
+}
+
 static void build_tile(keel_builder *builder, keel_index tile)
 {
     const keel_sparse_source *source = builder->source;
@@ -77,8 +115,9 @@ static void build_tile(keel_builder *builder, keel_index tile)
     builder->tiled->counts.bytes += (keel_gindex)sizeof(keel_tile);
     if (builder->entries > 0 && builder->tiled->blocks.size > 1)
         keel_take_blocks(builder);
-    if (builder->entries > 0 && builder->forms.diagonals)
-        keel_take_diagonals(builder);
+    try_diagonals(builder);
+    if (builder->served && !builder->tile->mirrors && !builder->out_of_memory)
+        share_entries(builder);
     if (builder->entries > 0 && !builder->out_of_memory)
         keel_take_slices(builder);
 }
@@ -119,9 +158,10 @@ keel_status keel_tiled_build(keel_tiled *tiled, const keel_sparse_source *source
     builder.forms.mirrors = forms.mirrors && keel_source_seems_symmetric(source);
     if (forms.blocks)
         keel_prepare_blocks(&builder);
+    if (forms.streams && builder.forms.mirrors && tiled->blocks.size == 1)
+        keel_prepare_sharing(&builder);
     for (keel_index tile = 0; tile < tiled->tile_count && !builder.out_of_memory; tile++) {
-        for (; *restarts == tile; restarts++)
-            builder.restart_row = tile * KEEL_TILE;
+        restarts = note_part(&builder, tile, restarts);
         build_tile(&builder, tile);
         if (source->expendable)
             discard_before(source, tile);
@@ -135,10 +175,19 @@ static bool refresh_tile(keel_builder *builder, keel_index tile)
     turn_to_tile(builder, tile);
     if (builder->tile->blocked)
         return keel_refresh_blocks(builder);
-    return keel_refresh_diagonals(builder) && keel_refresh_slices(builder);
+    const keel_slices *shared = builder->tile->shared;
+    keel_sparse_row shared_rows[KEEL_TILE];
+    if (shared)
+        memset(shared_rows, 0, sizeof shared_rows);
+    if (builder->served)
+        keel_sift_tile(builder, shared ? shared_rows : NULL);
+    return (!shared || keel_refresh_slices(builder, shared, shared_rows)) &&
+           keel_refresh_diagonals(builder) &&
+           keel_refresh_slices(builder, &builder->tile->slices, builder->rows);
 }
 
-keel_status keel_tiled_refresh(keel_tiled *tiled, const keel_sparse_source *source, bool *fits)
+keel_status keel_tiled_refresh(keel_tiled *tiled, const keel_sparse_source *source,
+                               const keel_index *restarts, bool *fits)
 {
     const keel_storage_counts *counts = &tiled->counts;
     keel_gindex unmatched =
@@ -149,13 +198,24 @@ keel_status keel_tiled_refresh(keel_tiled *tiled, const keel_sparse_source *sour
         builder.block_cursors = KEEL_NEW(uint32_t, tiled->rows / tiled->blocks.size);
         builder.out_of_memory |= !builder.block_cursors;
     }
+    if (tiled->pending_tiles > 0)
+        keel_prepare_sharing(&builder);
     *fits = !builder.out_of_memory;
-    for (keel_index tile = 0; tile < tiled->tile_count && *fits; tile++)
+    for (keel_index tile = 0; tile < tiled->tile_count && *fits; tile++) {
+        restarts = note_part(&builder, tile, restarts);
         *fits = refresh_tile(&builder, tile);
+    }
     for (keel_index row = 0; row < source->rows; row++)
         unmatched -= keel_source_row(source, row).length;
     *fits &= unmatched == 0 && builder.shared_blocks == tiled->blocks.shared;
     return close_builder(&builder);
+}
+
+keel_gindex keel_tiled_scratch(const keel_tiled *tiled)
+{
+    /* Blocks have two more slots: for those that are not shared, and for a carried block row. */
+    return keel_max(2 * (keel_gindex)tiled->pending_tiles * KEEL_TILE,
+                    ((keel_gindex)tiled->blocks.pending_rows + 2) * KEEL_PENDING_WIDTH);
 }
 
 void keel_tiled_visit(const keel_tiled *tiled, keel_entry_visitor *visit, void *data)
@@ -164,7 +224,9 @@ void keel_tiled_visit(const keel_tiled *tiled, keel_entry_visitor *visit, void *
     keel_visit_blocks(&each);
     for (keel_index tile = 0; tile < tiled->tile_count; tile++) {
         keel_visit_diagonals(&each, tile);
-        keel_visit_slices(&each, tile);
+        keel_visit_slices(&each, tile, &tiled->tiles[tile].slices, false);
+        if (tiled->tiles[tile].shared)
+            keel_visit_slices(&each, tile, tiled->tiles[tile].shared, true);
     }
 }
 

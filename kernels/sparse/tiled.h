@@ -42,16 +42,26 @@ typedef struct {
     bool is_long;
 } keel_slice;
 
+/* A tile's slices, with their values one after another. Their results fill slots from 8 on, and
+ * slot 0 holds zero. */
+typedef struct {
+    keel_slice *first;
+    void *values;
+    /* Each row's slot; NULL if eight slices take the rows in order. Shared slices then also list
+     * each slot's row, or row 0 for a lane that is not used. */
+    uint8_t *slots;
+    int count;
+} keel_slices;
+
 typedef struct {
     keel_mirror *mirrors; /* followed by the stored diagonals' offsets; both ascend */
     void *diagonal_values;
-    keel_slice *slices;
-    void *slice_values;
-    /* Where each row's sum is among the slices' results, which begin at slot 8; slot 0 holds zero.
-     * NULL if there are eight slices that take the rows in order. */
-    uint8_t *slots;
+    keel_slices slices;
+    /* NULL, or near slices above the diagonal whose entries also serve the opposite rows: a product
+     * adds that part to sums that are pending for them. */
+    keel_slices *shared;
     keel_index reach_begin, reach_end; /* the columns that a product reads */
-    uint8_t mirror_count, diagonal_count, slice_count;
+    uint8_t mirror_count, diagonal_count;
     bool blocked; /* held by the matrix's blocks alone */
 } keel_tile;
 
@@ -79,15 +89,17 @@ typedef struct {
     bool streams; /* from main memory, so that prefetching pays */
     keel_tile *tiles;
     keel_blocks blocks;
+    keel_index pending_tiles; /* how many a shared slice's results span at most, or 0 */
     keel_arena values, indices;
     keel_storage_counts counts;
 } keel_tiled;
 
 /* The forms that a build may use. Slices of gathered entries are always allowed. */
 typedef struct {
-    bool diagonals, blocks, windows, long_rows, mirrors;
+    bool diagonals, blocks, windows, long_rows;
+    bool mirrors;  /* one half of what is symmetric; in slices only if the matrix streams */
     bool in_cache; /* products are bound by instructions, not by memory traffic */
-    bool streams;
+    bool streams;  /* from main memory */
 } keel_forms;
 
 /* Tiles are multiplied in order, from each tile in `restarts` on: ascending, and ended by the
@@ -96,7 +108,11 @@ keel_status keel_tiled_build(keel_tiled *tiled, const keel_sparse_source *source
                              keel_scalar scalar, keel_forms forms, const keel_index *restarts);
 
 /* Takes new values. Where they do not fit, in pattern or in symmetry, the storage is spoilt. */
-keel_status keel_tiled_refresh(keel_tiled *tiled, const keel_sparse_source *source, bool *fits);
+keel_status keel_tiled_refresh(keel_tiled *tiled, const keel_sparse_source *source,
+                               const keel_index *restarts, bool *fits);
+
+/* The scalars that a thread needs for pending sums: zeroed at first, and then left to products. */
+keel_gindex keel_tiled_scratch(const keel_tiled *tiled);
 
 /* Visits every entry once, in no order. */
 void keel_tiled_visit(const keel_tiled *tiled, keel_entry_visitor *visit, void *data);

@@ -30,6 +30,14 @@ KERNEL void deposit(scalar *strip, int k, lane value, bool whole, int count)
         store_some(strip + k * LANES, value, count - k * LANES);
 }
 
+KERNEL void stream_out(scalar *strip, int k, lane value, bool whole, int count)
+{
+    if (whole)
+        stream(strip + k * LANES, value);
+    else
+        deposit(strip, k, value, whole, count);
+}
+
 KERNEL void add_products(wide_lane *sum, const lane *a, const lane *b)
 {
     lane even = a[0] * b[0], odd = a[1] * b[1];
@@ -69,6 +77,7 @@ KERNEL void run_step(machine *state, keel_step step, keel_index row, lane *a, bo
                            add_products(&state->sums[step.slot], b, a); break;
     case KEEL_DOT_SELF:    add_products(&state->sums[step.slot], a, a); break;
     case KEEL_PREFETCH:    prefetch(VECTOR, STRIP, VECTORS_AHEAD); break;
+    case KEEL_STREAM:      v = VECTOR;             EACH stream_out(v, k, a[k], whole, count); break;
     default:               __builtin_unreachable();
     }
     /* clang-format on */

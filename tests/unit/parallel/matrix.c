@@ -62,13 +62,16 @@ static keel_matrix *create(keel_context *context, const patterned_rows *rows, co
     return matrix;
 }
 
-/* Returns the facts for the widest instructions. */
-static keel_matrix_facts check_pattern(keel_context *context, pattern shape, uint64_t seed)
+/* With no cache to count on, a small matrix is stored as a large one would be. Returns the facts
+ * for the widest instructions. */
+static keel_matrix_facts check_pattern(keel_context *context, pattern shape, int cache_kib,
+                                       uint64_t seed)
 {
     keel_matrix_facts facts = {0};
     for (int variant = 2 * KEEL_LENGTH(instruction_sets) - 1; variant >= 0; variant--) {
         char options[64];
-        snprintf(options, sizeof options, "simd: %s", instruction_sets[2 - variant / 2]);
+        snprintf(options, sizeof options, "simd: %s, cache_kib: %d",
+                 instruction_sets[2 - variant / 2], cache_kib);
         patterned_rows rows =
             make_rows(context, shape, variant % 2 ? KEEL_FLOAT32 : KEEL_FLOAT64, seed);
         keel_matrix *matrix = create(context, &rows, options);
@@ -85,19 +88,31 @@ static keel_matrix_facts check_pattern(keel_context *context, pattern shape, uin
 
 static void grids_need_no_indices_and_half_their_values(void **state)
 {
-    const pattern grid = {GRID, .nodes = 83 * 40 * 36, .block = 1, .width = 83, .symmetric = true};
-    const keel_matrix_facts facts = check_pattern(*state, grid, 2);
+    const pattern grid = {GRID, .nodes = 19 * 40 * 36, .block = 1, .width = 19, .symmetric = true};
+    const keel_matrix_facts facts = check_pattern(*state, grid, 0, 2);
     assert_true(facts.in_diagonals > facts.nonzeros * 95 / 100);
     assert_true(facts.mirrored > facts.nonzeros / 3);
     assert_true(facts.stored_bytes < facts.nonzeros * 6);
 }
 
+static void meshes_keep_half_their_entries(void **state)
+{
+    const pattern mesh = {MESH, .nodes = 5000, .block = 1, .width = 100, .symmetric = true};
+    const keel_matrix_facts facts = check_pattern(*state, mesh, 0, 2);
+    assert_true(facts.mirrored > facts.nonzeros * 4 / 10);
+    assert_true(facts.stored_bytes < facts.nonzeros * 8);
+}
+
 static void blocks_of_each_size_are_found(void **state)
 {
     for (int size = 2; size <= 6; size++) {
-        const pattern mesh = {MESH,        .nodes = 130000 / size / size, .block = size,
-                              .width = 40, .symmetric = size != 4,        .defects = 50};
-        const keel_matrix_facts facts = check_pattern(*state, mesh, 2);
+        const pattern mesh = {MESH,
+                              .nodes = 6000 / size / size + 500,
+                              .block = size,
+                              .width = 20,
+                              .symmetric = size != 4,
+                              .defects = 50};
+        const keel_matrix_facts facts = check_pattern(*state, mesh, 0, 2);
         assert_true(facts.in_blocks > facts.nonzeros * 8 / 10);
         assert_int_equal(facts.mirrored > facts.nonzeros / 4, mesh.symmetric);
     }
@@ -105,8 +120,8 @@ static void blocks_of_each_size_are_found(void **state)
 
 static void long_rows_are_kept_apart(void **state)
 {
-    const pattern hubs = {HUBS, .nodes = 80000, .block = 1, .width = 80000};
-    const keel_matrix_facts facts = check_pattern(*state, hubs, 4);
+    const pattern hubs = {HUBS, .nodes = 80000, .block = 1};
+    const keel_matrix_facts facts = check_pattern(*state, hubs, 8192, 4);
     assert_true(facts.in_long_rows > facts.nonzeros / 20);
     assert_true(facts.stored_bytes < facts.nonzeros * 18);
 }
@@ -125,8 +140,8 @@ static pattern random_pattern(uint64_t seed)
 
 static void random_patterns_multiply_and_come_back(void **state)
 {
-    for (uint64_t seed = 0; seed < 48; seed++)
-        check_pattern(*state, random_pattern(seed), seed / 8);
+    for (uint64_t seed = 0; seed < 80; seed++)
+        check_pattern(*state, random_pattern(seed), seed < 32 ? 8192 : 0, seed / 8);
 }
 
 static void check_update(keel_context *context, keel_matrix *matrix, pattern shape, uint64_t seed)
@@ -160,10 +175,11 @@ static void check_updates(keel_context *context, pattern shape, uint64_t seed, c
 
 static void updates_take_new_values_and_patterns(void **state)
 {
-    for (uint64_t seed = 0; seed < 24; seed++)
-        check_updates(*state, random_pattern(seed), seed / 8, NULL);
-    check_updates(*state, (pattern){GRID, 70000, 1, 50, .symmetric = true}, 2, NULL);
-    check_updates(*state, (pattern){MESH, 6000, 3, 40, .symmetric = true}, 2, NULL);
+    for (uint64_t seed = 0; seed < 48; seed++)
+        check_updates(*state, random_pattern(seed), seed / 8, seed < 16 ? NULL : "cache_kib: 0");
+    check_updates(*state, (pattern){GRID, 9000, 1, 21, .symmetric = true}, 2, "cache_kib: 0");
+    check_updates(*state, (pattern){MESH, 3000, 1, 70, .symmetric = true}, 2, "cache_kib: 0");
+    check_updates(*state, (pattern){MESH, 900, 3, 20, .symmetric = true}, 2, "cache_kib: 0");
 }
 
 static void a_permutation_is_invisible(void **state)
@@ -270,6 +286,7 @@ static void bad_rows_are_named_on_every_rank(void **state)
 }
 
 TEST_MAIN(cmocka_unit_test(grids_need_no_indices_and_half_their_values),
+          cmocka_unit_test(meshes_keep_half_their_entries),
           cmocka_unit_test(blocks_of_each_size_are_found),
           cmocka_unit_test(long_rows_are_kept_apart),
           cmocka_unit_test(random_patterns_multiply_and_come_back),

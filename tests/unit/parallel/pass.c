@@ -135,8 +135,9 @@ static void check_program(keel_matrix *matrix, const patterned_rows *rows, uint6
 
 static void check_passes(keel_context *context, pattern shape, int programs)
 {
-    static const char *const options[] = {"simd: baseline", "simd: avx2", "simd: avx512"};
-    for (int variant = 0; variant < 6; variant++) {
+    static const char *const options[] = {"simd: baseline, cache_kib: 0",
+                                          "simd: avx2, cache_kib: 0", "cache_kib: 0", NULL};
+    for (int variant = 0; variant < 2 * KEEL_LENGTH(options); variant++) {
         patterned_rows rows =
             make_rows(context, shape, variant % 2 ? KEEL_FLOAT32 : KEEL_FLOAT64, variant);
         keel_matrix *matrix = NULL;
@@ -153,6 +154,8 @@ static void passes_equal_their_steps(void **state)
     check_passes(*state, (pattern){MESH, .nodes = 3, .block = 1, .width = 2}, 20);
     check_passes(*state, (pattern){GRID, .nodes = 2001, .block = 1, .width = 7}, 20);
     check_passes(*state, (pattern){MESH, .nodes = 333, .block = 3, .width = 30}, 20);
+    check_passes(*state, (pattern){MESH, 1000, 1, 90, .symmetric = true}, 20);
+    check_passes(*state, (pattern){MESH, 333, 3, 20, .symmetric = true, .defects = 9}, 20);
     check_passes(*state, (pattern){HUBS, .nodes = 777, .block = 1}, 20);
 }
 
@@ -163,6 +166,7 @@ static void threads_give_the_same_results(void **state)
     context->threads = 3; /* however few the cores */
     check_passes(context, (pattern){GRID, 40001, 1, 50, .symmetric = true}, 3);
     check_passes(context, (pattern){MESH, 4001, 3, 20, .symmetric = true}, 3);
+    check_passes(context, (pattern){MESH, 20001, 1, 30, .symmetric = true}, 3);
     check_passes(context, (pattern){HUBS, .nodes = 40001, .block = 1}, 3);
     context->threads = threads;
 }
