@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "domain/finite_rows.h"
 #include "io/input_file.h"
+#include "io/upper_half.h"
 
 #include <string.h>
 
@@ -41,8 +42,24 @@ static keel_status open_file(keel_context *context, const char *path, keel_input
     return keel_agree(context, keel_blame_file(input, 0, find_format(input, format)));
 }
 
-keel_status keel_read_matrix(keel_context *context, const char *path, const char *group,
-                             keel_rows *rows)
+static keel_status complete(keel_context *context, const keel_format *format, keel_stored stored,
+                            keel_rows *rows)
+{
+    KEEL_TRY(keel_rows_require_finite(context, rows));
+    if (stored == KEEL_STORED_UPPER)
+        return keel_mirror_upper_half(context, rows);
+    if (stored == KEEL_STORED_AUTO && format == &keel_petsc_format &&
+        keel_may_be_upper_half(context, rows))
+        return keel_fail(
+            context, KEEL_BAD_INPUT,
+            "the matrix is upper triangular, which is also how PETSc saves a symmetric "
+            "(SBAIJ) one. Say which it is: matrix.stored=upper mirrors it, and "
+            "matrix.stored=whole takes it as it is");
+    return KEEL_OK;
+}
+
+keel_status keel_read_stored_matrix(keel_context *context, const char *path, const char *group,
+                                    keel_stored stored, keel_rows *rows)
 {
     *rows = (keel_rows){0};
     keel_input input;
@@ -51,7 +68,7 @@ keel_status keel_read_matrix(keel_context *context, const char *path, const char
     if (status == KEEL_OK)
         status = format->read_matrix(&input, group, rows);
     if (status == KEEL_OK)
-        status = keel_blame_file(&input, 0, keel_rows_require_finite(context, rows));
+        status = keel_blame_file(&input, 0, complete(context, format, stored, rows));
     if (status != KEEL_OK)
         keel_rows_destroy(rows);
     keel_input_close(&input);

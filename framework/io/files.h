@@ -5,10 +5,23 @@
 
 #include "domain/rows.h"
 
+/* What a file that claims no symmetry holds of its matrix. */
+typedef enum {
+    KEEL_STORED_AUTO, /* the whole; but a PETSc file that may be an upper half is refused */
+    KEEL_STORED_WHOLE,
+    KEEL_STORED_UPPER, /* the upper half of a symmetric matrix */
+} keel_stored;
+
 /* Reads a real square matrix, with its rows balanced by entries. `group` is the place in an HDF5
  * file, or NULL for the usual one. */
-keel_status keel_read_matrix(keel_context *context, const char *path, const char *group,
-                             keel_rows *rows);
+keel_status keel_read_stored_matrix(keel_context *context, const char *path, const char *group,
+                                    keel_stored stored, keel_rows *rows);
+
+static inline keel_status keel_read_matrix(keel_context *context, const char *path,
+                                           const char *group, keel_rows *rows)
+{
+    return keel_read_stored_matrix(context, path, group, KEEL_STORED_AUTO, rows);
+}
 
 /* Reads this rank's part of a vector, whose length must be the partition's. `dataset` is the place
  * in an HDF5 file, or NULL for the usual one. */

@@ -7,6 +7,7 @@
  * an object ends the latter. */
 #include "base/numbers.h"
 #include "io/compressed.h"
+#include "io/float_pairs.h"
 #include "io/input_file.h"
 
 #include <endian.h>
@@ -18,6 +19,7 @@ enum {
     MATRIX = 1211216,
     INDEX_SET = 1211218,
     GREATEST_CLASS = 1211225,
+    SAMPLED_VALUES = 2048,
     DENSE = -1, /* in place of the number of entries */
 };
 
@@ -101,6 +103,21 @@ static bool is_boundary(const object *self, keel_gindex offset)
                                             class >= LEAST_CLASS && class <= GREATEST_CLASS);
 }
 
+/* A complex value in single precision is as long as ours, so only its bits can show it. */
+static keel_status check_bits(const object *self)
+{
+    uint64_t words[SAMPLED_VALUES];
+    const int count = (int)keel_min(self->entries, SAMPLED_VALUES);
+    const keel_gindex middle = self->values_at + (self->entries - count) / 2 * 8;
+    KEEL_TRY(read_words(self->input, middle, count, words));
+    if (!keel_are_float_pairs(words, count))
+        return KEEL_OK;
+    return keel_fail(self->input->context, KEEL_BAD_INPUT,
+                     "the PETSc %s is complex in single precision, by its values' bits, but a real "
+                     "one in double precision is needed",
+                     class_name(self->class));
+}
+
 static keel_status check_value_type(const object *self)
 {
     keel_context *context = self->input->context;
@@ -111,7 +128,7 @@ static keel_status check_value_type(const object *self)
                          "is needed",
                          name);
     if (is_boundary(self, self->end))
-        return KEEL_OK;
+        return check_bits(self);
     if (is_boundary(self, self->values_at + 16 * self->entries))
         return keel_fail(context, KEEL_BAD_INPUT,
                          "the PETSc %s is complex (or in quadruple precision), but a real one in "

@@ -1,5 +1,8 @@
 /* PETSc binary files, good and bad, with both sizes of integer. */
+#include "io/files.h"
 #include "support/scratch.h"
+
+#include <stdlib.h>
 
 enum { VECTOR = 1211214, MATRIX = 1211216, INDEX_SET = 1211218 };
 
@@ -121,6 +124,89 @@ static void other_scalars_are_told_apart(void **state)
     }
 }
 
+static void put_float_pairs(int count, double imaginary_scale)
+{
+    begin(4, 4);
+    PUT(VECTOR, count);
+    for (int at = 0; at < count; at++)
+        put_values((double[]){random_real(2, at), imaginary_scale * random_real(3, at)}, 2);
+}
+
+static void single_precision_complex_is_told_by_its_bits(void **state)
+{
+    enum { COUNT = 100 };
+    for (int scale = 0; scale < 2; scale++) {
+        put_float_pairs(COUNT, scale);
+        assert_bad_vector_file(*state, written(*state), COUNT, "complex in single precision");
+    }
+    for (int kind = 0; kind < 5; kind++) { /* real values with few bits, or with regular ones */
+        double values[COUNT];
+        for (int at = 0; at < COUNT; at++) {
+            const double random = random_real(4, at), whole = floor(ldexp(random, 21));
+            values[at] = (double[]){whole, ldexp(whole, -21), (float)random, at + 1.0 / 7,
+                                    1.0 / 7 + at * 1e-15}[kind];
+        }
+        begin(4, 8);
+        PUT(VECTOR, COUNT);
+        put_values(values, COUNT);
+        assert_vector_file(*state, written(*state), NULL, COUNT, values);
+    }
+}
+
+enum { ORDER = 6 };
+
+static double symmetric_entry(int row, int column)
+{
+    return 1 + row * column + row + column;
+}
+
+/* The symmetric matrix as MatView saves it from SBAIJ. */
+static void put_upper_half(int block)
+{
+    begin(4, 8);
+    PUT(MATRIX, ORDER, ORDER, ORDER * (ORDER + block) / 2);
+    for (int row = 0; row < ORDER; row++)
+        PUT(ORDER - row / block * block);
+    for (int values = 0; values < 2; values++)
+        for (int row = 0; row < ORDER; row++)
+            for (int column = row / block * block; column < ORDER; column++)
+                if (values)
+                    put_values((double[]){symmetric_entry(row, column)}, 1);
+                else
+                    PUT(column);
+}
+
+static void assert_read_as(keel_context *context, keel_stored stored, int block)
+{
+    keel_rows rows;
+    assert_ok(context, keel_read_stored_matrix(context, written(context), NULL, stored, &rows));
+    double *dense = gather_dense(context, &rows);
+    for (int row = 0; row < ORDER; row++)
+        for (int column = 0; column < ORDER; column++)
+            assert_near(dense[row * ORDER + column],
+                        column / block >= row / block ? symmetric_entry(row, column) : 0, 0);
+    free(dense);
+    keel_rows_destroy(&rows);
+}
+
+static void an_upper_half_is_never_guessed(void **state)
+{
+    for (int block = 1; block <= 3; block++) {
+        put_upper_half(block);
+        assert_bad_matrix_file(*state, written(*state), "matrix.stored=upper");
+        assert_read_as(*state, KEEL_STORED_UPPER, ORDER);
+        assert_read_as(*state, KEEL_STORED_WHOLE, block);
+    }
+    put_upper_half(ORDER); /* one block, which leaves nothing out */
+    assert_read_as(*state, KEEL_STORED_AUTO, ORDER);
+    begin(4, 8);
+    put_matrix();
+    keel_rows rows;
+    assert_fails(*state,
+                 keel_read_stored_matrix(*state, written(*state), NULL, KEEL_STORED_UPPER, &rows),
+                 KEEL_BAD_INPUT, "entries below its diagonal");
+}
+
 static void faults_are_named(void **state)
 {
     static const struct {
@@ -168,5 +254,7 @@ static void damaged_files_are_survived(void **state)
 
 TEST_MAIN(cmocka_unit_test(objects_are_found_among_others),
           cmocka_unit_test(long_objects_are_read_in_pieces),
-          cmocka_unit_test(other_scalars_are_told_apart), cmocka_unit_test(faults_are_named),
+          cmocka_unit_test(other_scalars_are_told_apart),
+          cmocka_unit_test(single_precision_complex_is_told_by_its_bits),
+          cmocka_unit_test(an_upper_half_is_never_guessed), cmocka_unit_test(faults_are_named),
           cmocka_unit_test(damaged_files_are_survived))
