@@ -5,13 +5,16 @@
 #include "io/hdf5_access.h"
 #include "io/output_file.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *const USUAL_DATASET = "/solution";
 
-enum { ROOM_FOR_METADATA = 1 << 14, FOLDER_LIMIT = 210 };
+enum { ROOM_FOR_METADATA = 1 << 14, PLAIN_NAME_LIMIT = 128 };
 
 /* A dataset that is not one of a sparse matrix's. */
 static bool is_vector(hid_t file, const char *path)
@@ -64,6 +67,7 @@ const keel_format keel_hdf5_format = {keel_hdf5_read_matrix, read_vector};
 typedef struct {
     keel_hdf5 session;
     keel_output output; /* open on rank 0 alone */
+    int folder;         /* open on every rank */
     const keel_partition *partition;
 } writer;
 
@@ -92,14 +96,33 @@ static keel_status reserve_space(const writer *self)
                                      : KEEL_OK);
 }
 
+/* Collective. Names the temporary file through its folder's descriptor, since MPI-IO does not take
+ * every path: Open MPI 4 overruns a buffer at about 240 bytes, and ROMIO takes all before a colon
+ * for the kind of file system. */
+static keel_status name_plainly(writer *self, char name[PLAIN_NAME_LIMIT])
+{
+    keel_context *context = self->session.context;
+    char path[PATH_MAX];
+    MPI_Bcast(self->output.temporary, PATH_MAX, MPI_CHAR, 0, context->communicator);
+    memcpy(path, self->output.temporary, PATH_MAX);
+    self->folder = open(dirname(path), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (self->folder < 0)
+        keel_set_message(context, "%s: rank %d cannot reach the folder: %s", self->output.path,
+                         context->rank, strerror(errno));
+    memcpy(path, self->output.temporary, PATH_MAX);
+    snprintf(name, PLAIN_NAME_LIMIT, "/proc/self/fd/%d/%s", self->folder, basename(path));
+    return keel_agree(context, self->folder < 0 ? KEEL_FAILED : KEEL_OK);
+}
+
 static keel_status create_file(writer *self)
 {
     keel_context *context = self->session.context;
     KEEL_TRY(reserve_space(self));
-    MPI_Bcast(self->output.temporary, PATH_MAX, MPI_CHAR, 0, context->communicator);
+    char name[PLAIN_NAME_LIMIT];
+    KEEL_TRY(name_plainly(self, name));
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_mpio(access, context->communicator, MPI_INFO_NULL);
-    self->session.file = H5Fcreate(self->output.temporary, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    self->session.file = H5Fcreate(name, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     const keel_status status = agree_on_step(self, self->session.file);
     keel_hdf5_release(access);
     return status == KEEL_OK ? reserve_space(self) : status; /* creating it gave the space up */
@@ -153,29 +176,18 @@ static keel_status write_file(writer *self, const char *dataset, const double *v
     return agree_on_step(self, closed);
 }
 
-/* Open MPI 4 overruns a buffer of 256 bytes when it adds a suffix to a longer name. */
-static keel_status open_output(keel_context *context, keel_output *output)
-{
-    KEEL_TRY(keel_output_open(context, output->path, true, output));
-    const char *slash = strrchr(output->temporary, '/');
-    if (!slash || slash - output->temporary <= FOLDER_LIMIT)
-        return KEEL_OK;
-    keel_output_discard(output);
-    return keel_fail(context, KEEL_BAD_INPUT,
-                     "%s: cannot be written: MPI-IO takes a folder's path of at most %d bytes; "
-                     "run from nearer to it, and give a relative path",
-                     output->path, FOLDER_LIMIT);
-}
-
 static keel_status write_beside(keel_context *context, const char *path, const char *dataset,
                                 const keel_partition *partition, const double *values, bool keeps)
 {
     const bool leads = context->rank == 0;
-    writer self = {.output.path = path, .partition = partition};
-    KEEL_TRY(keel_agree(context, leads ? open_output(context, &self.output) : KEEL_OK));
+    writer self = {.output.path = path, .folder = -1, .partition = partition};
+    KEEL_TRY(
+        keel_agree(context, leads ? keel_output_open(context, path, true, &self.output) : KEEL_OK));
     self.session = keel_hdf5_begin(context);
     keel_status status = write_file(&self, dataset ? dataset : USUAL_DATASET, values);
     keel_hdf5_end(&self.session, status);
+    if (self.folder >= 0)
+        close(self.folder);
     if (leads && keeps && status == KEEL_OK)
         status = keel_output_commit(context, &self.output);
     else if (leads)

@@ -130,7 +130,28 @@ static void the_solution_is_written_in_the_files_order(void **state)
     assert_near(x[4], 2.4, 1e-12); /* the multiple of b with the least residual */
 }
 
+/* The second run reads what the first wrote, with the MPI-IO that MPICH has too. */
+static void any_folder_takes_the_solution(void **state)
+{
+    (void)state;
+    char folder[600];
+    snprintf(folder, sizeof folder, "12:30/%0250d/%0250d", 1, 2);
+    assert_done(shell("mkdir -p %s", folder));
+    assert_converged(run_on(3, ROD " output.file=%s/first.h5", folder));
+    assert_prints(shell("OMPI_MCA_io=^ompio $MPIEXEC 2 \"$KEELSON\" run " ROD " output.file=%s/x.h5"
+                        " initial_guess=file initial_guess.file=%s/first.h5",
+                        folder, folder),
+                  0, "after 0 iterations");
+    assert_string_equal(shell("ls -A %s", folder)->out, "first.h5\nx.h5\n");
+}
+
 #else
+
+static void any_folder_takes_the_solution(void **state)
+{
+    (void)state;
+    skip();
+}
 
 static void the_solution_is_written_in_the_files_order(void **state)
 {
@@ -145,4 +166,5 @@ PROGRAM_TEST_MAIN(IN_FOLDER(every_deck_in_input_converges),
                   IN_FOLDER(the_error_in_x_is_reported), IN_FOLDER(float32_is_solved_in_float32),
                   IN_FOLDER(a_random_rhs_depends_on_its_seed_alone),
                   IN_FOLDER(not_converging_is_status_3), IN_FOLDER(files_as_people_write_them_load),
-                  IN_FOLDER(the_solution_is_written_in_the_files_order))
+                  IN_FOLDER(the_solution_is_written_in_the_files_order),
+                  IN_FOLDER(any_folder_takes_the_solution))

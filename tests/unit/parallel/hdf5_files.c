@@ -140,11 +140,6 @@ static void outputs_are_checked_without_a_trace(void **state)
     const char *path = scratch_path(*state, "absent/x.h5");
     assert_fails(*state, keel_check_vector_output(*state, path), KEEL_BAD_INPUT, "absent/x.h5");
     assert_fails(*state, write_shares(*state, path, 3, 0, vector), KEEL_BAD_INPUT, "absent/x.h5");
-    char far[300] = "";
-    memset(far, '/', 250);
-    far[250] = 'x';
-    assert_fails(*state, keel_check_vector_output(*state, scratch_path(*state, far)),
-                 KEEL_BAD_INPUT, "at most 210 bytes");
     assert_int_equal(count_scratch_files(*state), files);
 }
 
