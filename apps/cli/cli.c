@@ -6,7 +6,7 @@
 #include "registry/nearest.h"
 #include "registry/registry.h"
 #include "report/build.h"
-#include "report/report.h"
+#include "report/summary.h"
 
 #include <keelson/app.h>
 
@@ -95,33 +95,40 @@ static keel_status take_flag(keel_context *context, const command *chosen, char 
                          **word, chosen->name, chosen->arguments);
     if (invocation->summary)
         return keel_fail(context, KEEL_BAD_INPUT, "--summary is given twice");
-    const char *path = (**word)[length] ? **word + length + 1 : *++*word;
+    const bool joined = (**word)[length];
+    const char *path = joined ? **word + length + 1 : (*word)[1];
     if (!path || !*path || strncmp(path, "--", 2) == 0)
         return keel_fail(context, KEEL_BAD_INPUT, "--summary needs a file");
+    *word += !joined;
     invocation->summary = strcmp(path, "-") == 0 ? "/dev/stdout" : path;
     return KEEL_OK;
 }
 
-/* Moves the words that are not flags to the front of `words`, which ends with NULL. */
+/* Moves the words that are not flags to the front of `words`, which ends with NULL. It goes on
+ * past a bad flag, to learn where the summary would have gone. */
 static keel_status sort_words(keel_context *context, const command *chosen, char **words,
                               keel_invocation *invocation)
 {
     invocation->words = words;
+    keel_status status = KEEL_OK;
     for (char **word = words; *word; word++)
-        if (**word == '-')
-            KEEL_TRY(take_flag(context, chosen, &word, invocation));
-        else
+        if (**word != '-')
             words[invocation->count++] = *word;
-    if (invocation->count < chosen->fewest_words)
+        else if (take_flag(context, chosen, &word, invocation) != KEEL_OK)
+            status = KEEL_BAD_INPUT;
+    if (status == KEEL_OK && invocation->count < chosen->fewest_words)
         return keel_fail(context, KEEL_BAD_INPUT, "usage: keelson %s %s", chosen->name,
                          chosen->arguments);
-    return KEEL_OK;
+    return status;
 }
 
 static keel_status prepare(keel_context *context, const command *chosen, char **words,
                            keel_invocation *invocation)
 {
-    KEEL_TRY(sort_words(context, chosen, words, invocation));
+    const keel_status status = sort_words(context, chosen, words, invocation);
+    if (invocation->summary && context->rank == 0)
+        keel_remove_summary(context, invocation->summary);
+    KEEL_TRY(status);
     KEEL_TRY(keel_register_builtins(context));
     return keel_register_all(context, keel_app_plugins);
 }

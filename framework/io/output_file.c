@@ -159,6 +159,15 @@ keel_status keel_output_commit(keel_context *context, keel_output *output)
     return KEEL_OK;
 }
 
+void keel_output_remove(keel_context *context, const char *path, bool (*is_stale)(const char *))
+{
+    destination found;
+    char target[PATH_MAX];
+    if (inspect(context, path, false, &found) == KEEL_OK && found.exists && !found.in_place &&
+        follow_links(path, target) == 0 && is_stale(target))
+        unlink(target);
+}
+
 keel_status keel_output_text(keel_context *context, const char *path, const char *text)
 {
     keel_output output;

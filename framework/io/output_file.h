@@ -29,6 +29,10 @@ keel_status keel_output_commit(keel_context *context, keel_output *output);
 /* Leaves what the path held before. */
 void keel_output_discard(keel_output *output);
 
+/* Removes the file that a commit would replace, if there is one and `is_stale` says so of its path.
+ * What cannot be written, or is written in place, stays. */
+void keel_output_remove(keel_context *context, const char *path, bool (*is_stale)(const char *));
+
 /* Opens, writes and commits. */
 keel_status keel_output_text(keel_context *context, const char *path, const char *text);
 

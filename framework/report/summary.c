@@ -46,6 +46,19 @@ static keel_status write_json(keel_context *context, const char *path, const jso
     return status;
 }
 
+static bool is_summary(const char *path)
+{
+    json_t *content = json_load_file(path, JSON_ALLOW_NUL, NULL);
+    const bool found = json_object_get(content, "status") != NULL;
+    json_decref(content);
+    return found;
+}
+
+void keel_remove_summary(keel_context *context, const char *path)
+{
+    keel_output_remove(context, path, is_summary);
+}
+
 keel_status keel_write_summary(keel_context *context, const char *path, const keel_settings *deck,
                                const keel_report *report, int status)
 {

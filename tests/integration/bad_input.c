@@ -105,14 +105,31 @@ static void a_refused_run_keeps_earlier_results(void **state)
     (void)state;
     write_deck(BANNER "1 1 1\n");
     write_file("x.h5", "solution");
-    write_file("old.json", "summary");
-    assert_refused(shell("$MPIEXEC 2 \"$KEELSON\" run deck.yaml %s --summary old.json", OUTPUT),
+    write_file("notes", "notes");
+    assert_refused(shell("$MPIEXEC 2 \"$KEELSON\" run deck.yaml %s --summary notes", OUTPUT),
                    "a.mtx");
-    assert_prints(shell("cat x.h5 old.json"), 0, "solutionsummary");
+    assert_prints(shell("cat x.h5 notes"), 0, "solutionnotes");
+}
+
+static void a_failed_run_leaves_no_earlier_summary(void **state)
+{
+    (void)state;
+    const char *const mistakes[] = {"deck.yaml matrix.file=deck.yaml", "deck.yaml rhs=one",
+                                    "absent.yaml", "deck.yaml --verbose", ""};
+    write_deck(GOOD);
+    assert_done(shell("\"$KEELSON\" run deck.yaml --summary first && ln -s last link"));
+    for (int index = 0; index < KEEL_LENGTH(mistakes); index++) {
+        assert_prints(shell("cp first last && $MPIEXEC %d \"$KEELSON\" run %s --summary %s",
+                            1 + index % 3, mistakes[index], index % 2 ? "link" : "last"),
+                      2, "");
+        assert_done(shell("test ! -e last && test -L link"));
+    }
+    assert_done(shell("cp first log; \"$KEELSON\" run absent --summary - >>log; cmp first log"));
 }
 
 PROGRAM_TEST_MAIN(IN_FOLDER(bad_matrices), IN_FOLDER(a_truncated_archive),
                   IN_FOLDER(a_generated_problem_that_cannot_fit), IN_FOLDER(bad_vectors),
                   IN_FOLDER(paths_are_checked_before_any_work),
                   IN_FOLDER(no_output_overwrites_an_input),
-                  IN_FOLDER(a_refused_run_keeps_earlier_results))
+                  IN_FOLDER(a_refused_run_keeps_earlier_results),
+                  IN_FOLDER(a_failed_run_leaves_no_earlier_summary))
