@@ -46,7 +46,7 @@ keel_basis_sums keel_basis_sums_of(const keel_basis *basis, int j)
 
 static void store_masked(const keel_basis *basis, keel_draft *draft, int vector, int squares)
 {
-    if (basis->system->mask)
+    if (basis->system->view.mask)
         keel_draft_add(draft, KEEL_MULTIPLY, KEEL_MASK, 0);
     keel_draft_add(draft, KEEL_STORE, vector, 0);
     keel_draft_add(draft, KEEL_DOT_SELF, 0, squares);

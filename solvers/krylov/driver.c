@@ -31,7 +31,7 @@ typedef struct {
     keel_progress progress;
 
     /* Of the present x. Its residual, masked unless it has converged, is the first work vector. */
-    bool is_finite, converged;
+    bool is_zero, is_finite, converged;
     double residual, judged; /* the 2-norm, and the hooks' norm */
     double excess;           /* the factor by which it is too large, or the norm if none will do */
     double masked;           /* the 2-norm as the method sees it */
@@ -41,6 +41,14 @@ typedef struct {
     int strikes;
     keel_reason suspected;
 } job;
+
+static keel_status take_b_as_residual(job *self)
+{
+    self->is_finite = true;
+    self->residual = self->b_norm;
+    return keel_system_combine(self->system, 1, NULL, self->b, NULL,
+                               keel_system_work(self->system, 0));
+}
 
 static keel_status recompute_residual(job *self)
 {
@@ -64,8 +72,8 @@ static keel_status judge(job *self)
 {
     const keel_solver_hooks *hooks = &self->system->hooks;
     const void *r = keel_system_work(self->system, 0);
-    const void *weights = keel_penalty_weights(&self->solver->penalty);
-    KEEL_TRY(recompute_residual(self));
+    const void *weights = self->solver->penalty.weights;
+    KEEL_TRY(self->is_zero ? take_b_as_residual(self) : recompute_residual(self));
     self->judged = hooks->norm ? hooks->norm(hooks->data, r) : self->residual;
     self->excess = self->target > 0 ? self->judged / self->target : self->judged;
     self->converged = hooks->accepts ? hooks->accepts(hooks->data, self->progress.iterations,
@@ -93,11 +101,14 @@ static keel_status assess(job *self)
     keel_system *system = self->system;
     void *r = keel_system_work(system, 0);
     KEEL_TRY(judge(self));
-    if (self->converged || !system->mask || !is_usable(self))
+    if (self->converged || !system->view.mask || !is_usable(self))
         return KEEL_OK;
-    KEEL_TRY(keel_penalty_relax(&self->solver->penalty, system, r, self->x));
-    KEEL_TRY(judge(self));
-    KEEL_TRY(keel_system_combine(system, 1, system->mask, r, NULL, r));
+    if (self->solver->penalty.pinned > 0) {
+        KEEL_TRY(keel_penalty_relax(&self->solver->penalty, system, r, self->x));
+        self->is_zero = false;
+        KEEL_TRY(judge(self));
+    }
+    KEEL_TRY(keel_system_combine(system, 1, system->view.mask, r, NULL, r));
     return keel_system_norm(system, NULL, r, &self->masked);
 }
 
@@ -139,6 +150,8 @@ static keel_status run_rescaled(job *self)
     keel_status status = keel_system_combine(system, 1 / unit, NULL, r, NULL, b);
     if (status == KEEL_OK)
         status = keel_system_combine(system, 1, NULL, b, NULL, r);
+    if (status == KEEL_OK && system->view.weights) /* a method scales the rows of b itself */
+        status = keel_system_divide(system, b, system->view.weights, b);
     if (status == KEEL_OK)
         status = run_engine(self, b, correction);
     if (status == KEEL_OK)
@@ -150,6 +163,7 @@ static keel_status run_rescaled(job *self)
 static keel_status clear_solution(job *self)
 {
     static const keel_step steps[] = {{KEEL_ZERO, 0, 0}, {KEEL_STORE, 0, 0}};
+    self->is_zero = true;
     return keel_system_run(self->system, &(keel_pass){.before = {steps, KEEL_LENGTH(steps)}},
                            (keel_operands){&self->x, NULL}, NULL);
 }
@@ -157,6 +171,7 @@ static keel_status clear_solution(job *self)
 static keel_status run_round(job *self)
 {
     const double safe = self->system->precision.safe;
+    self->is_zero = false;
     if (self->masked > safe || (self->masked > 0 && self->masked < 1 / safe))
         KEEL_TRY(run_rescaled(self));
     else if (self->masked > 0)
@@ -209,7 +224,7 @@ static bool is_hopeful(job *self, keel_gindex iterations)
 static keel_status diagnose(job *self, keel_reason *reason)
 {
     /* Heavy rows would drown the norms that a diagnosis rests on. */
-    if (self->progress.persists || keel_penalty_weights(&self->solver->penalty))
+    if (self->progress.persists || self->solver->penalty.weights)
         return KEEL_OK;
     const keel_norms norms = {self->b_norm, self->residual, self->target};
     return keel_diagnose(self->system, self->x, norms, reason);
@@ -261,18 +276,32 @@ static keel_status set_targets(job *self)
     if (hooks->norm || !(self->target > solver->atol))
         return KEEL_OK;
     KEEL_TRY(keel_penalty_examine(&solver->penalty, self->system, self->b, self->b_norm));
-    self->system->mask = keel_penalty_mask(&solver->penalty);
-    const void *weights = keel_penalty_weights(&solver->penalty);
+    const void *weights = solver->penalty.weights;
     if (weights)
         KEEL_TRY(keel_system_norm(self->system, weights, self->b, &self->scaled_target));
     self->scaled_target *= solver->rtol;
     return KEEL_OK;
 }
 
+/* Measures b, and notices a guess of zero, whose residual needs no product. */
+static keel_status measure_input(job *self)
+{
+    enum { B, X };
+    static const keel_step steps[] = {
+        {KEEL_LOAD, B, 0}, {KEEL_DOT_SELF, 0, B}, {KEEL_LOAD_SCALED, X, 0}, {KEEL_DOT_SELF, 0, X}};
+    static const keel_pass pass = {.before = {steps, KEEL_LENGTH(steps)}, .sum_count = 2};
+    void *const vectors[] = {(void *)self->b, self->x};
+    const double *magnifier = &self->system->precision.rescue; /* no square of x underflows */
+    double squares[2];
+    KEEL_TRY(keel_system_run(self->system, &pass, (keel_operands){vectors, magnifier}, squares));
+    self->is_zero = squares[X] == 0;
+    return keel_system_finish_norm(self->system, self->b, squares[B], &self->b_norm);
+}
+
 static keel_status begin(job *self)
 {
     keel_context *context = self->system->context;
-    KEEL_TRY(keel_system_norm(self->system, NULL, self->b, &self->b_norm));
+    KEEL_TRY(measure_input(self));
     if (!isfinite(self->b_norm))
         return keel_fail(context, KEEL_BAD_INPUT,
                          "the right-hand side holds NaN or infinity, or its norm overflows");
@@ -317,7 +346,7 @@ keel_status keel_drive(keel_solver *solver, const void *b, void *x, keel_result 
         .reported = -1,
     };
     const keel_status status = solve(&self, result);
-    system->mask = NULL;
-    keel_penalty_clear(&solver->penalty);
+    system->view = (keel_view){0};
+    solver->penalty.weights = NULL;
     return status;
 }

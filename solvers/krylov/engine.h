@@ -11,6 +11,7 @@
 typedef struct {
     int work_vectors;
     bool transposes_preconditioner;
+    bool no_symmetry; /* it works as well on rows that are scaled */
 } keel_needs;
 
 typedef struct keel_engine {

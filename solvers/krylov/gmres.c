@@ -217,7 +217,7 @@ static keel_status prepare(void *state, keel_shape shape, keel_needs *needs)
 {
     gmres *self = state;
     self->basis.form = shape.form;
-    *needs = (keel_needs){.work_vectors = work_vectors(self, shape)};
+    *needs = (keel_needs){.work_vectors = work_vectors(self, shape), .no_symmetry = true};
     return KEEL_OK;
 }
 

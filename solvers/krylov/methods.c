@@ -37,8 +37,12 @@ static keel_status prepare(void *state, keel_shape shape, keel_needs *needs)
         keel_plan_create(self->context, &self->recurrence, shape, &self->plan);
     if (status != KEEL_OK)
         return keel_fail(self->context, status, "%s: %s", self->origin, self->context->message);
-    *needs =
-        (keel_needs){self->plan.vector_count - KEEL_RESIDUAL, self->plan.transposes_preconditioner};
+    *needs = (keel_needs){
+        .work_vectors = self->plan.vector_count - KEEL_RESIDUAL,
+        .transposes_preconditioner = self->plan.transposes_preconditioner,
+        /* Rows are scaled after a product, which is the wrong side for A'. */
+        .no_symmetry = self->recurrence.is_unsymmetric && !self->plan.transposes_matrix,
+    };
     return KEEL_OK;
 }
 

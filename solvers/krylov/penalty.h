@@ -1,7 +1,8 @@
 /* Systems in which a few heavy rows dominate |b|, as penalty boundary rows do. The plain test would
  * hear only those rows, so the row-scaled residual must meet the tolerance too. A heavy row that is
- * all but uncoupled is pinned: one division solves it, and methods see the system without it.
- * All calls but the last are collective, and borrow the driver's work vectors. */
+ * all but uncoupled is pinned: one division solves it, and methods see the system without it. If
+ * heavy rows remain, methods that need no symmetry see each row divided by its size.
+ * All calls that return a status are collective, and borrow the driver's work vectors. */
 #ifndef KEEL_KRYLOV_PENALTY_H
 #define KEEL_KRYLOV_PENALTY_H
 
@@ -9,15 +10,21 @@
 
 /* Starts zeroed. */
 typedef struct {
-    bool is_screened; /* for the matrix's present values */
-    bool is_uneven;   /* some rows may be far lighter than others */
-    /* Column 0: one over each row's largest entry. Column 1: the mask. NULL for other systems.
-     */
-    keel_vector *columns;
-    bool pins;
+    /* Of the matrix's values. A row's size is its largest magnitude. */
+    bool is_surveyed, has_empty_rows;
+    bool is_uneven; /* enough rows are far lighter than the heaviest */
+    double smallest, largest;
+
+    /* Of the last division into light and heavy rows, which the count of light ones identifies. */
+    double light, pinned; /* counts of rows */
+    bool scales_rows;
+    keel_vector *columns; /* NULL unless that division calls for the row-scaled test */
+
+    const void *weights; /* one over each row's size, if this b needs that test; else NULL */
 } keel_penalty;
 
-/* Costs one product for each new matrix, and more only where that finds uneven rows. */
+/* Sets the weights, and what the system's methods see. Only a matrix with uneven rows costs
+ * anything after the first call. */
 keel_status keel_penalty_examine(keel_penalty *penalty, keel_system *system, const void *b,
                                  double b_norm);
 
@@ -25,17 +32,7 @@ keel_status keel_penalty_examine(keel_penalty *penalty, keel_system *system, con
 keel_status keel_penalty_relax(const keel_penalty *penalty, keel_system *system,
                                const void *residual, void *x);
 
-static inline void *keel_penalty_weights(const keel_penalty *penalty)
-{
-    return penalty->columns ? keel_vector_column(penalty->columns, 0) : NULL;
-}
-
-static inline void *keel_penalty_mask(const keel_penalty *penalty)
-{
-    return penalty->pins ? keel_vector_column(penalty->columns, 1) : NULL;
-}
-
-/* Forgets all about the last right-hand side. */
-void keel_penalty_clear(keel_penalty *penalty);
+/* For when the matrix or the preconditioner has changed, or the solver ends. */
+void keel_penalty_forget(keel_penalty *penalty);
 
 #endif

@@ -33,6 +33,7 @@ keel_status keel_solver_prepare(keel_solver *solver)
     KEEL_TRY(keel_agree(context, keel_method_prepare(context, &solver->method, shape, &needs)));
     KEEL_TRY(keel_system_reserve(&solver->system,
                                  (int)keel_max(needs.work_vectors, KEEL_DRIVER_VECTORS)));
+    solver->system.needs_no_symmetry = needs.no_symmetry;
     solver->is_prepared = true;
     return KEEL_OK;
 }
@@ -46,7 +47,7 @@ static keel_status refresh(keel_solver *self)
         KEEL_TRY(keel_agree(system->context,
                             system->operations->setup(&system->preconditioner, system->matrix)));
     self->revision = revision;
-    self->penalty.is_screened = false;
+    keel_penalty_forget(&self->penalty);
     return KEEL_OK;
 }
 
@@ -113,7 +114,8 @@ keel_status keel_solve(keel_solver *solver, const void *b, void *x, keel_result 
                      : keel_fail(context, KEEL_BAD_INPUT, "b and x must not be the same array")));
     if (solver->revision != keel_matrix_revision(matrix))
         KEEL_TRY(refresh(solver));
-    KEEL_TRY(keel_solver_prepare(solver));
+    if (!solver->is_prepared) /* an earlier failure may have cost it its work vectors */
+        KEEL_TRY(keel_solver_prepare(solver));
     keel_permutation *permutation = keel_matrix_permutation(matrix);
     if (!permutation)
         return keel_drive(solver, b, x, result);
@@ -135,6 +137,7 @@ void keel_solver_set_monitor(keel_solver *solver, keel_monitor_function *monitor
 void keel_solver_set_hooks(keel_solver *solver, const keel_solver_hooks *hooks)
 {
     solver->system.hooks = *hooks;
+    keel_penalty_forget(&solver->penalty);
 }
 
 void keel_solver_destroy(keel_solver *solver)
@@ -146,6 +149,7 @@ void keel_solver_destroy(keel_solver *solver)
         system->operations->destroy(&system->preconditioner);
     keel_vector_destroy(system->preconditioner.scale);
     keel_vector_destroy(system->work);
+    keel_penalty_forget(&solver->penalty);
     free(system->vectors);
     keel_vector_destroy(solver->permuted);
     keel_method_close(&solver->method);

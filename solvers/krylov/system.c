@@ -1,5 +1,6 @@
 #include "krylov/system.h"
 
+#include "base/numbers.h"
 #include "base/random.h"
 #include "base/scalars.h"
 #include "domain/reduction.h"
@@ -17,7 +18,7 @@ keel_shape keel_system_shape(const keel_system *system)
 {
     return (keel_shape){
         .form = system->hooks.project ? KEEL_APPLIED : system->operations->form,
-        .masked = system->mask != NULL,
+        .masked = system->view.mask != NULL,
         .distributed = system->context->size > 1,
     };
 }
@@ -43,8 +44,9 @@ static void *pointwise_scale(const keel_system *system)
 void keel_system_bind(keel_system *system, const void *b, void *x)
 {
     system->vectors[KEEL_RIGHT_HAND_SIDE] = (void *)b;
-    system->vectors[KEEL_POINTWISE_SCALE] = pointwise_scale(system);
-    system->vectors[KEEL_MASK] = (void *)system->mask;
+    system->vectors[KEEL_POINTWISE_SCALE] =
+        system->view.scale ? (void *)system->view.scale : pointwise_scale(system);
+    system->vectors[KEEL_MASK] = (void *)system->view.mask;
     system->vectors[KEEL_SOLUTION] = x;
     for (int k = 0; k < system->work->columns; k++)
         system->vectors[KEEL_RESIDUAL + k] = keel_system_work(system, k);
@@ -60,7 +62,8 @@ keel_status keel_system_precondition(keel_system *system, bool transposed, const
                  : keel_system_combine(system, 1, pointwise_scale(system), in, NULL, out));
     if (system->hooks.project)
         system->hooks.project(system->hooks.data, out);
-    return system->mask ? keel_system_combine(system, 1, system->mask, out, NULL, out) : KEEL_OK;
+    return system->view.mask ? keel_system_combine(system, 1, system->view.mask, out, NULL, out)
+                             : KEEL_OK;
 }
 
 keel_status keel_system_run(keel_system *system, const keel_pass *pass, keel_operands operands,
@@ -93,6 +96,15 @@ keel_status keel_system_combine(keel_system *system, double factor, const void *
     void *const vectors[] = {(void *)in, (void *)weights, (void *)addend, out};
     return keel_system_run(system, &(keel_pass){.before = keel_draft_stage(draft)},
                            (keel_operands){vectors, &factor}, NULL);
+}
+
+keel_status keel_system_divide(keel_system *system, const void *in, const void *divisors, void *out)
+{
+    static const keel_step steps[] = {
+        {KEEL_RECIPROCAL, WEIGHTS, 0}, {KEEL_MULTIPLY, IN, 0}, {KEEL_STORE, OUT, 0}};
+    void *const vectors[] = {(void *)in, (void *)divisors, NULL, out};
+    return keel_system_run(system, &(keel_pass){.before = {steps, KEEL_LENGTH(steps)}},
+                           (keel_operands){vectors, (const double[]){1}}, NULL);
 }
 
 static keel_status sum_squares(keel_system *system, double factor, const void *weights,

@@ -17,6 +17,13 @@ typedef struct {
     double rescue; /* a power of two that brings any other norm near that range */
 } keel_precision;
 
+/* How methods see the system during one solve. Each vector may be NULL. */
+typedef struct {
+    const void *mask;    /* multiplies b and each product: 0 in rows left alone, else the weight */
+    const void *weights; /* NULL where all are 1 */
+    const void *scale;   /* in place of the pointwise preconditioner's */
+} keel_view;
+
 typedef struct {
     keel_context *context;
     keel_matrix *matrix;
@@ -24,7 +31,8 @@ typedef struct {
     const keel_preconditioner_operations *operations;
     keel_preconditioner preconditioner;
     keel_solver_hooks hooks;
-    const void *mask; /* 0 in the rows that methods leave alone, else 1; or NULL */
+    bool needs_no_symmetry; /* the method, so that rows may be scaled */
+    keel_view view;
     keel_vector *work;
     void **vectors; /* numbered as in a plan; see keel_system_bind */
 } keel_system;
@@ -54,6 +62,10 @@ keel_status keel_system_run(keel_system *system, const keel_pass *pass, keel_ope
 /* out = factor * weights * in + addend, entry by entry. Weights and addend may be NULL. */
 keel_status keel_system_combine(keel_system *system, double factor, const void *weights,
                                 const void *in, const void *addend, void *out);
+
+/* out = in / divisors, entry by entry. */
+keel_status keel_system_divide(keel_system *system, const void *in, const void *divisors,
+                               void *out);
 
 /* The 2-norm of weights * vector, free of overflow and underflow. Weights may be NULL. */
 keel_status keel_system_norm(keel_system *system, const void *weights, const void *vector,

@@ -6,8 +6,8 @@
 
 /* In the order of their kinds. */
 static const char *const keywords[] = {
-    "method", "rectangular", "start", "repeat",  "const", "check", "finish", "fail", "suspect",
-    "if",     "for",         "to",    "overlap", "solve", "end",   "and",    "or",
+    "method",  "rectangular", "unsymmetric", "start", "repeat",  "const", "check", "finish", "fail",
+    "suspect", "if",          "for",         "to",    "overlap", "solve", "end",   "and",    "or",
 };
 
 /* The functions of <ctype.h> would follow the application's locale. */

@@ -18,6 +18,7 @@ enum {
     /* Keywords, which may be in any letter case. */
     KEEL_TOKEN_METHOD,
     KEEL_TOKEN_RECTANGULAR,
+    KEEL_TOKEN_UNSYMMETRIC,
     KEEL_TOKEN_START,
     KEEL_TOKEN_REPEAT,
     KEEL_TOKEN_CONST,

@@ -15,6 +15,7 @@ static void parse_heading(keel_parser *parser)
     parser->recurrence->title = keel_parser_name(parser, title, NULL, 0);
     if (keel_parser_accept(parser, KEEL_TOKEN_RECTANGULAR))
         parser->column_type = KEEL_COLUMN_VECTOR;
+    parser->recurrence->is_unsymmetric = keel_parser_accept(parser, KEEL_TOKEN_UNSYMMETRIC);
     skip_breaks(parser);
 }
 

@@ -22,6 +22,7 @@ typedef struct {
  * KEEL_RESIDUAL. */
 typedef struct {
     keel_name title;
+    bool is_unsymmetric; /* its heading says that A need not be symmetric */
     keel_flow start, repeat;
     KEEL_LIST(keel_name) names;
 } keel_recurrence;

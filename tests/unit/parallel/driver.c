@@ -164,20 +164,53 @@ static void penalty_rows_do_not_hide_the_others(void **state)
     solve_with_penalty(*state, 9, 1e30, KEEL_FLOAT64, true);
 }
 
-/* These rows are heavy but coupled, so they cannot be solved apart. */
+/* These rows are heavy but coupled, so they cannot be solved apart. Scaling them back leaves the
+ * work of the plain system, also where x is so small that the residual is rescaled. */
 static void scaled_equations_do_not_hide_the_others(void **state)
 {
     test_system system = grid_system(*state, 10, 1, true);
     for (int row = 0; row < system.size; row += 33)
         for (int column = 0; column < system.size; column++)
-            system.a[row][column] *= 1e6;
+            system.a[row][column] *= row % 2 ? 1e6 : -1e6;
     distribute(&system, NULL, 2);
-    const whole_vector exact = random_vector(system.size, 4), b = multiply(&system, false, &exact);
-    whole_vector x;
-    for (int k = 2; k < METHODS; k++) {
-        assert_true(solve_from_zero(&system, methods[k], "jacobi", &b, &x).converged);
-        assert_true(largest_difference(system.size, &x, &exact) < 1e-6);
+    for (int k = 0; k < 12; k++) {
+        const double size = k < 6 ? 1 : 1e-100;
+        const char *preconditioner = preconditioners[k % 3];
+        whole_vector exact = random_vector(system.size, 4), x;
+        for (int row = 0; row < system.size; row++)
+            exact.at[row] *= size;
+        const whole_vector b = multiply(&system, false, &exact);
+        const keel_result result =
+            solve_from_zero(&system, methods[2 + k % 2], preconditioner, &b, &x);
+        assert_true(result.converged);
+        assert_true(largest_difference(system.size, &x, &exact) < 1e-6 * size);
+        if (strcmp(preconditioner, "applied") != 0)
+            assert_in_range(result.iterations, 10, 80);
     }
+    free_system(&system);
+}
+
+/* What a solver keeps of one b, or of older values, must not show in the next solve. */
+static void penalty_rows_are_judged_anew_for_each_system(void **state)
+{
+    test_system system = grid_system(*state, SIDE, 1, true);
+    distribute(&system, NULL, 2);
+    keel_solver *kept = create_solver(&system, "type: bicgstab, preconditioner: jacobi");
+    for (int k = 0; k < 12; k++) {
+        if (k % 4 == 0) {
+            system.a[k][k] *= k == 4 ? 1e30 : 1e7;
+            update_values(&system);
+        }
+        const whole_vector exact = random_vector(ROWS, (uint64_t)k);
+        const whole_vector b = k % 4 == 2 ? exact : multiply(&system, false, &exact);
+        whole_vector x = {{0}}, fresh;
+        keel_result result;
+        assert_ok(system.context, try_solve(&system, kept, &b, &x, &result));
+        assert_true(result.converged);
+        solve_from_zero(&system, "bicgstab", "jacobi", &b, &fresh);
+        assert_true(largest_difference(ROWS, &x, &fresh) == 0);
+    }
+    keel_solver_destroy(kept);
     free_system(&system);
 }
 
@@ -214,16 +247,22 @@ static int multiply_until_spent(void *data, const void *x, void *y)
     return --self->calls_left == 0 && self->context->rank == 0 ? 7 : 0;
 }
 
+static test_system wrap(const test_system *system, failing_operator *data)
+{
+    const keel_operator callback = {system->count, KEEL_FLOAT64, multiply_until_spent,
+                                    .data = data};
+    test_system shell = *system;
+    assert_ok(shell.context, keel_matrix_from_operator(shell.context, &callback, &shell.matrix));
+    return shell;
+}
+
 static void a_failed_callback_is_an_error_on_all_ranks(void **state)
 {
     keel_context *context = *state;
     test_system system = grid_system(context, SIDE, 0, true);
     distribute(&system, NULL, 3);
     failing_operator spent = {system.matrix, context, 0};
-    const keel_operator callback = {system.count, KEEL_FLOAT64, multiply_until_spent,
-                                    .data = &spent};
-    test_system shell = system;
-    assert_ok(context, keel_matrix_from_operator(context, &callback, &shell.matrix));
+    const test_system shell = wrap(&system, &spent);
     const whole_vector b = random_vector(ROWS, 1);
     for (int k = 0; k < METHODS; k++) {
         whole_vector x = {{0}};
@@ -239,6 +278,23 @@ static void a_failed_callback_is_an_error_on_all_ranks(void **state)
                                methods[k]);
         assert_fails(context, try_solve(&system, solver, &b, &x, &result), KEEL_FAILED, "gave up");
         assert_true(solve_once(&system, solver, &b, &x).converged);
+    }
+    keel_matrix_destroy(shell.matrix);
+    free_system(&system);
+}
+
+static void only_a_guess_of_zero_spares_the_first_product(void **state)
+{
+    test_system system = grid_system(*state, SIDE, 0, true);
+    distribute(&system, NULL, 3);
+    failing_operator counted = {system.matrix, system.context, 0};
+    const test_system shell = wrap(&system, &counted);
+    const whole_vector b = random_vector(ROWS, 1);
+    for (int products = 0; products < 2; products++) {
+        whole_vector x = {{products * 1e-320}};
+        counted.calls_left = 0;
+        solve_once(&shell, create_solver(&shell, "max_iterations: 0"), &b, &x);
+        assert_int_equal(-counted.calls_left, products);
     }
     keel_matrix_destroy(shell.matrix);
     free_system(&system);
@@ -348,6 +404,8 @@ TEST_MAIN(cmocka_unit_test(cg_refuses_an_indefinite_matrix_but_not_a_negative_on
           cmocka_unit_test(bicgstab_restarts_after_a_breakdown),
           cmocka_unit_test(gmres_copes_with_any_size_of_matrix),
           cmocka_unit_test(penalty_rows_do_not_hide_the_others),
+          cmocka_unit_test(penalty_rows_are_judged_anew_for_each_system),
+          cmocka_unit_test(only_a_guess_of_zero_spares_the_first_product),
           cmocka_unit_test(bad_vectors_are_bad_input),
           cmocka_unit_test(a_failed_callback_is_an_error_on_all_ranks),
           cmocka_unit_test(a_method_that_needs_a_missing_transpose_is_refused),

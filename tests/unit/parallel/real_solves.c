@@ -25,7 +25,8 @@ static keel_matrix *load(keel_context *context, const char *name, keel_index *co
 }
 
 /* Must converge, with x this close to 1. Returns the iterations. */
-static keel_gindex solve(keel_context *context, const char *name, const char *method, double error)
+static keel_gindex solve(keel_context *context, const char *name, const char *method,
+                         const char *preconditioner, double error)
 {
     keel_index count = 0;
     keel_matrix *matrix = load(context, name, &count);
@@ -36,7 +37,7 @@ static keel_gindex solve(keel_context *context, const char *name, const char *me
         ones[row] = 1;
     assert_ok(context, keel_matrix_multiply(matrix, ones, b));
     char options[64];
-    snprintf(options, sizeof options, "type: %s, preconditioner: jacobi", method);
+    snprintf(options, sizeof options, "type: %s, preconditioner: %s", method, preconditioner);
     keel_solver *solver = NULL;
     keel_result result;
     assert_ok(context, keel_solver_create(matrix, options, &solver));
@@ -61,21 +62,26 @@ static void iterations_match_petsc(void **state)
         {"sherman5", "gmres", 357}, {"orsirr_1", "gmres", 442},
     };
     for (int k = 0; k < KEEL_LENGTH(cases); k++)
-        assert_near((double)solve(*state, cases[k].name, cases[k].method, 0.05),
+        assert_near((double)solve(*state, cases[k].name, cases[k].method, "jacobi", 0.05),
                     cases[k].iterations, 0.1 * cases[k].iterations);
 }
 
 /* PETSc's BiCGStab breaks down in its first iteration here. */
 static void a_restart_gets_past_an_exact_breakdown(void **state)
 {
-    assert_in_range(solve(*state, "jpwh_991", "bicgstab", 1e-6), 2, 60);
+    assert_in_range(solve(*state, "jpwh_991", "bicgstab", "jacobi", 1e-6), 2, 60);
 }
 
-/* 64 rows make up b. The plain test passes after 6 iterations with x wrong by 100%, and classical
- * Gram-Schmidt never gets further. */
+/* 64 rows make up b, and the plain test passes after 6 iterations with x wrong by 100%. Other heavy
+ * rows are coupled: unless rows are scaled, BiCGStab takes 400 iterations or more, and GMRES up to
+ * 4500. */
 static void a_dominated_system_is_solved_properly(void **state)
 {
-    assert_in_range(solve(*state, "watt_2", "gmres", 1e-4), 100, 3000);
+    for (int k = 0; k < 2; k++) {
+        const char *preconditioner = k ? "jacobi" : "none";
+        assert_in_range(solve(*state, "watt_2", "gmres", preconditioner, 1e-4), 100, 1200);
+        assert_in_range(solve(*state, "watt_2", "bicgstab", preconditioner, 1e-4), 50, 320);
+    }
 }
 
 TEST_MAIN(cmocka_unit_test(iterations_match_petsc),
