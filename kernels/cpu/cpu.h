@@ -40,15 +40,18 @@ typedef struct {
     const keel_operands *operands;
     const void *operand, *ghosts;
     int sum_count;
+    bool by_stretches; /* of many tiles, a few steps at a time */
 } keel_sweep;
 
-/* The phases of a pass, compiled for one scalar type and instruction set. Each adds to `sums`. */
+/* The phases of a pass, compiled for one scalar type and instruction set. Each adds to `sums`.
+ * Two come tile by tile, and by stretches. */
 typedef void keel_phase(const keel_sweep *sweep, const keel_part *part, double *sums);
 
 typedef struct {
-    keel_phase *alone;    /* `after` with no product, starting from the operand if there is one */
+    keel_phase *alone[2]; /* `after` with no product, starting from the operand if there is one */
     keel_phase *shared;   /* `before` on the shared tiles */
-    keel_phase *interior; /* the rest of `before`, the own product, and `after` where it can run */
+    keel_phase
+        *interior[2];     /* the rest of `before`, the own product, and `after` where it can run */
     keel_phase *boundary; /* the ghosts' product, and the rest of `after` */
     bool permutes;        /* windows are faster than gathers */
 } keel_kernels;
@@ -75,7 +78,7 @@ keel_status keel_divide_tiles(keel_product *product, const keel_product_recipe *
 keel_status keel_schedule(keel_product *product, const keel_product_recipe *recipe);
 
 /* Where vectors come from main memory, replaces the stages with ones that say so. */
-void keel_add_hints(keel_sweep *sweep);
+void keel_add_hints(keel_sweep *sweep, bool has_start);
 
 void keel_cpu_run_product(keel_product *product, const keel_pass *pass,
                           const keel_operands *operands, const keel_ghost_source *ghosts,

@@ -2,8 +2,8 @@
 #include "base/memory.h"
 #include "cpu/cpu.h"
 
-/* With this many steps in `after`, what `before` touched has left the nearer caches. */
-enum { MANY_STEPS = 12 };
+/* Vectors in one pass, from which on they are better taken a few at a time. */
+enum { MANY_VECTORS = 12 };
 
 static bool has_vector(keel_step step)
 {
@@ -48,14 +48,32 @@ static keel_stage hint_stage(const keel_sweep *sweep, keel_stage stage, keel_sta
     return (keel_stage){hinted, count};
 }
 
-void keel_add_hints(keel_sweep *sweep)
+/* Temporaries last for one tile only, and a given start is not a stretch's to keep. */
+static bool suits_stretches(const keel_sweep *sweep, bool has_start)
+{
+    int vectors = 0;
+    for (int k = 0; k < sweep->before.count + sweep->after.count; k++) {
+        const bool early = k < sweep->before.count;
+        const int at = early ? k : k - sweep->before.count;
+        const keel_stage stage = early ? sweep->before : sweep->after;
+        const keel_step step = stage.steps[at];
+        if (step.operation == KEEL_STORE && step.vector < 0)
+            return false;
+        vectors += has_vector(step) && count_uses(stage, at, step.vector) == 0 &&
+                   (early || count_uses(sweep->before, sweep->before.count, step.vector) == 0);
+    }
+    return vectors >= MANY_VECTORS && !has_start;
+}
+
+void keel_add_hints(keel_sweep *sweep, bool has_start)
 {
     keel_step *room = sweep->product->hinted_steps;
     if (!room || 2 * (sweep->before.count + sweep->after.count) > KEEL_HINTED_STEPS)
         return;
+    sweep->by_stretches = suits_stretches(sweep, has_start);
     const keel_stage none = {NULL, 0};
     const keel_stage before = hint_stage(sweep, sweep->before, none, false, room);
-    const keel_stage cached = sweep->after.count >= MANY_STEPS ? none : sweep->before;
-    sweep->after = hint_stage(sweep, sweep->after, cached, true, room + before.count);
+    sweep->after = hint_stage(sweep, sweep->after, sweep->by_stretches ? none : sweep->before, true,
+                              room + before.count);
     sweep->before = before;
 }

@@ -41,7 +41,7 @@ static void multiply_on_one_thread(keel_sweep *sweep, const keel_ghost_source *g
         kernels->shared(sweep, part, sums);
         ghosts->begin(ghosts->data, sweep->operand);
     }
-    kernels->interior(sweep, part, sums);
+    kernels->interior[sweep->by_stretches](sweep, part, sums);
     if (ghosts) {
         sweep->ghosts = ghosts->end(ghosts->data);
         kernels->boundary(sweep, part, sums);
@@ -61,7 +61,7 @@ static void multiply_on_threads(keel_sweep *sweep, const keel_ghost_source *ghos
         OMP("omp master")
         if (ghosts)
             ghosts->begin(ghosts->data, sweep->operand);
-        on_each_part(kernels->interior, sweep);
+        on_each_part(kernels->interior[sweep->by_stretches], sweep);
         if (ghosts) {
             OMP("omp master")
             sweep->ghosts = ghosts->end(ghosts->data);
@@ -76,9 +76,9 @@ void keel_cpu_run_product(keel_product *product, const keel_pass *pass,
                           double *sums)
 {
     keel_sweep sweep = {
-        product, pass->before,   pass->after, operands, operands->vectors[pass->operand],
-        NULL,    pass->sum_count};
-    keel_add_hints(&sweep);
+        product, pass->before,    pass->after, operands, operands->vectors[pass->operand],
+        NULL,    pass->sum_count, false};
+    keel_add_hints(&sweep, false);
     clear(sums, pass->sum_count);
     if (product->part_count == 1) {
         multiply_on_one_thread(&sweep, ghosts, sums);
@@ -91,14 +91,14 @@ void keel_cpu_run_product(keel_product *product, const keel_pass *pass,
 void keel_cpu_run_stage(keel_product *product, keel_stage stage, const void *start,
                         const keel_operands *operands, int sum_count, double *sums)
 {
-    keel_sweep sweep = {product, {NULL, 0}, stage, operands, start, NULL, sum_count};
-    keel_add_hints(&sweep);
+    keel_sweep sweep = {product, {NULL, 0}, stage, operands, start, NULL, sum_count, false};
+    keel_add_hints(&sweep, start != NULL);
     clear(sums, sum_count);
     if (product->part_count == 1) {
-        product->kernels->alone(&sweep, product->parts, sums);
+        product->kernels->alone[sweep.by_stretches](&sweep, product->parts, sums);
         return;
     }
     OMP("omp parallel num_threads(product->part_count)")
-    on_each_part(product->kernels->alone, &sweep);
+    on_each_part(product->kernels->alone[sweep.by_stretches], &sweep);
     collect_sums(&sweep, sums);
 }

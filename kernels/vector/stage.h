@@ -87,34 +87,39 @@ KERNEL void run_step(machine *state, keel_step step, keel_index row, lane *a, bo
 #undef EACH
 }
 
+/* The accumulator begins at `start` or as zero, and ends at `keep` if that is given. */
 KERNEL void run_strip(machine *state, keel_stage stage, keel_index row, const scalar *start,
-                      bool whole, int count)
+                      scalar *keep, bool whole, int count)
 {
     lane a[REGISTERS];
     EACH_LANE (k, REGISTERS)
         a[k] = start ? fetch(start, k, whole, count) : (lane){0};
-    for (const keel_step *step = stage.steps; step < stage.steps + stage.count; step++)
-        run_step(state, *step, row, a, whole, count);
+    for (int k = 0; k < stage.count; k++)
+        run_step(state, stage.steps[k], row, a, whole, count);
+    if (keep)
+        EACH_LANE (k, REGISTERS)
+            store(keep + k * LANES, a[k]);
 }
 
-static __attribute__((noinline)) void run_last_tile(machine *state, keel_stage stage,
-                                                    keel_index first, const scalar *start)
+static __attribute__((noinline)) void
+run_last_tile(machine *state, keel_stage stage, keel_index first, const scalar *start, scalar *keep)
 {
     for (int done = 0; first + done < state->rows; done += STRIP)
-        run_strip(state, stage, first + done, start ? start + done : NULL, false,
-                  state->rows - first - done);
+        run_strip(state, stage, first + done, start ? start + done : NULL,
+                  keep ? keep + done : NULL, false, state->rows - first - done);
 }
 
-/* The accumulator begins as the tile's 64 scalars at `start`, or as zero. */
-KERNEL void run_tile(machine *state, keel_stage stage, keel_index tile, const scalar *start)
+KERNEL void run_tile(machine *state, keel_stage stage, keel_index tile, const scalar *start,
+                     scalar *keep)
 {
     const keel_index first = tile * KEEL_TILE;
     if (first + KEEL_TILE > state->rows) {
-        run_last_tile(state, stage, first, start);
+        run_last_tile(state, stage, first, start, keep);
         return;
     }
     for (int done = 0; done < KEEL_TILE; done += STRIP)
-        run_strip(state, stage, first + done, start ? start + done : NULL, true, STRIP);
+        run_strip(state, stage, first + done, start ? start + done : NULL,
+                  keep ? keep + done : NULL, true, STRIP);
 }
 
 #endif

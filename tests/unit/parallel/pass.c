@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 /* Vector 0 is the operand, and the last, which is never stored to, stays away from zero. */
-enum { VECTORS = 5, DIVISOR = VECTORS - 1, SLOTS = 3, STEPS = 12 };
+enum { VECTORS = 20, DIVISOR = VECTORS - 1, SLOTS = 3, STEPS = 24 };
 
 static const double scalars[SLOTS] = {0.75, -0.5, 1.25};
 
@@ -21,18 +21,22 @@ typedef struct {
 
 static void draw_stage(keel_step *steps, uint64_t seed, bool may_store_operand)
 {
+    /* Some passes have few vectors and temporaries, and others many vectors and none. */
+    const bool is_wide = seed / 2 % 3 == 0;
     bool has_temporary = false;
     for (int k = 0; k < STEPS; k++) {
         const uint64_t bits = random_bits(seed, (uint64_t)k);
-        keel_step step = {(int16_t)(bits % (KEEL_DOT_SELF + 1)), (int16_t)((bits >> 8) % DIVISOR),
+        keel_step step = {(int16_t)(bits % (KEEL_DOT_SELF + 1)),
+                          (int16_t)((bits >> 8) % (is_wide ? DIVISOR : 4)),
                           (int16_t)((bits >> 16) % SLOTS)};
         const bool stores = step.operation == KEEL_STORE;
         if (k == 0 && may_store_operand)
             step.operation = KEEL_LOAD;
         else if (step.operation == KEEL_RECIPROCAL)
             step.vector = DIVISOR;
-        else if ((stores && step.vector == 0 && !may_store_operand) ||
-                 ((stores || has_temporary) && bits >> 24 & 1))
+        else if (stores && step.vector == 0 && !may_store_operand)
+            step.vector = 1;
+        else if (!is_wide && (stores || has_temporary) && bits >> 24 & 1)
             step.vector = KEEL_TEMPORARY(KEEL_PASS_TEMPORARIES - 1);
         has_temporary |= stores && step.vector < 0;
         steps[k] = step;
