@@ -75,6 +75,7 @@ static keel_status solve(keel_linear_system *system, const keel_settings *deck, 
 {
     const keel_settings *settings = keel_get_group(deck, "solver");
     keel_solver *solver = NULL;
+    KEEL_TRY(keel_linear_permute(system));
     KEEL_TRY(create_solver(system, deck, &solver));
     keel_report_line(report, "solver", "%s, preconditioner %s, %s", keel_get_text(settings, "type"),
                      keel_get_text(settings, "preconditioner"), precisions[system->scalar]);
@@ -82,12 +83,13 @@ static keel_status solve(keel_linear_system *system, const keel_settings *deck, 
                               .max_iterations = keel_get_integer(settings, "max_iterations")};
     keel_solver_set_monitor(solver, keel_watch_solve, &watch);
     keel_report_phase(report, KEEL_PHASE_SOLVE);
-    const keel_status status = keel_solve(solver, system->b, system->x, result);
+    const keel_status status = keel_solve_in_own_order(solver, system->b, system->x, result);
     const double seconds = keel_report_phase(report, KEEL_PHASE_OUTPUT);
     keel_solver_destroy(solver);
-    if (status == KEEL_OK)
-        keel_report_solve(report, system, result, seconds);
-    return status;
+    KEEL_TRY(status);
+    KEEL_TRY(keel_linear_unpermute(system));
+    keel_report_solve(report, system, result, seconds);
+    return KEEL_OK;
 }
 
 /* The vectors come after the matrix's conversion, which is when the most memory is in use. */

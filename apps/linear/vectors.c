@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "io/files.h"
+#include "matrix/matrix.h"
 
 #include <float.h>
 
@@ -61,12 +62,17 @@ static void set_random(const keel_linear_system *system, void *vector, keel_gind
 }
 
 /* Collective. */
+static keel_status allocate_rows(keel_context *context, keel_index rows, keel_scalar scalar,
+                                 void **vector)
+{
+    *vector = keel_allocate(rows, keel_scalar_bytes(scalar));
+    return keel_agree(context, keel_allocated(context, *vector != NULL, "a vector"));
+}
+
 static keel_status allocate_vector(const keel_linear_system *system, keel_scalar scalar,
                                    void **vector)
 {
-    *vector = keel_allocate(system->partition.count, keel_scalar_bytes(scalar));
-    return keel_agree(system->context,
-                      keel_allocated(system->context, *vector != NULL, "a vector"));
+    return allocate_rows(system->context, system->partition.count, scalar, vector);
 }
 
 /* Collective. A vector that rounded to zero would count as solved at once, so that fails too. */
@@ -130,6 +136,31 @@ keel_status keel_linear_fill(keel_linear_system *system, const keel_settings *de
     if (keel_get_index(deck, "initial_guess") == GUESS_FILE)
         return read_vector(system, keel_get_group(deck, "initial_guess"), system->x);
     return KEEL_OK;
+}
+
+static keel_status reorder(const keel_linear_system *system, bool forward, void **vector)
+{
+    keel_permutation *permutation = keel_matrix_permutation(system->matrix);
+    if (!permutation)
+        return KEEL_OK;
+    const keel_partition *to = forward ? keel_matrix_partition(system->matrix) : &system->partition;
+    void *before = *vector;
+    const keel_status status = allocate_rows(system->context, to->count, system->scalar, vector);
+    if (status == KEEL_OK)
+        (forward ? keel_permute_vector : keel_unpermute_vector)(permutation, before, *vector);
+    keel_free(before);
+    return status;
+}
+
+keel_status keel_linear_permute(keel_linear_system *system)
+{
+    KEEL_TRY(reorder(system, true, &system->b));
+    return reorder(system, true, &system->x);
+}
+
+keel_status keel_linear_unpermute(keel_linear_system *system)
+{
+    return reorder(system, false, &system->x);
 }
 
 keel_error_norms keel_linear_error(const keel_linear_system *system)

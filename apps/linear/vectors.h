@@ -10,7 +10,8 @@
 
 extern const keel_variant keel_rhs_variants[], keel_guess_variants[];
 
-/* Vectors are in the order and partition that the rows were read in, and in the matrix's type. */
+/* Vectors are in the matrix's type and, but for the solve, in the order and partition that the rows
+ * were read in. */
 typedef struct {
     keel_context *context;
     keel_partition partition;
@@ -22,6 +23,11 @@ typedef struct {
 
 /* Collective. Allocates and fills b and x as the deck's `rhs` and `initial_guess` say. */
 keel_status keel_linear_fill(keel_linear_system *system, const keel_settings *deck);
+
+/* Collective. Both replace vectors, so that a permuted matrix's solve holds only one of each: b and
+ * x with those in the matrix's own order, and then x with that in the input's. */
+keel_status keel_linear_permute(keel_linear_system *system);
+keel_status keel_linear_unpermute(keel_linear_system *system);
 
 typedef struct {
     double largest, root_mean_square;

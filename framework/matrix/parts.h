@@ -29,9 +29,8 @@ struct keel_matrix {
     keel_permutation *permutation;
     keel_operator callback; /* zeroed for a stored matrix */
 
-    /* Made on first use. */
-    keel_vector *scratch;
-    keel_matrix *transposed;
+    keel_vector *scratch;    /* for an operator's product */
+    keel_matrix *transposed; /* made on first use */
 };
 
 /* A magnitude to six digits, with all of float64's range: the upper half of its bits. */

@@ -75,12 +75,13 @@ keel_status keel_matrix_multiply(keel_matrix *matrix, const void *x, void *y)
         return call_operator(matrix, x, y);
     if (!matrix->permutation)
         return multiply_in_own_order(matrix, x, y);
-    if (!matrix->scratch)
-        KEEL_TRY(keel_vector_create(matrix, 2, &matrix->scratch));
-    void *permuted_x = keel_vector_column(matrix->scratch, 0);
-    void *permuted_y = keel_vector_column(matrix->scratch, 1);
-    keel_permute_vector(matrix->permutation, x, permuted_x);
-    KEEL_TRY(multiply_in_own_order(matrix, permuted_x, permuted_y));
-    keel_unpermute_vector(matrix->permutation, permuted_y, y);
-    return KEEL_OK;
+    keel_vector *permuted = NULL; /* not kept: it would add to the peak of every later solve */
+    KEEL_TRY(keel_vector_create(matrix, 2, &permuted));
+    void *own_x = keel_vector_column(permuted, 0), *own_y = keel_vector_column(permuted, 1);
+    keel_permute_vector(matrix->permutation, x, own_x);
+    const keel_status status = multiply_in_own_order(matrix, own_x, own_y);
+    if (status == KEEL_OK)
+        keel_unpermute_vector(matrix->permutation, own_y, y);
+    keel_vector_destroy(permuted);
+    return status;
 }

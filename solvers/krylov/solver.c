@@ -103,6 +103,16 @@ keel_status keel_solver_create(keel_matrix *matrix, const char *options, keel_so
     return status;
 }
 
+keel_status keel_solve_in_own_order(keel_solver *solver, const void *b, void *x,
+                                    keel_result *result)
+{
+    if (solver->revision != keel_matrix_revision(solver->system.matrix))
+        KEEL_TRY(refresh(solver));
+    if (!solver->is_prepared) /* an earlier failure may have cost it its work vectors */
+        KEEL_TRY(keel_solver_prepare(solver));
+    return keel_drive(solver, b, x, result);
+}
+
 keel_status keel_solve(keel_solver *solver, const void *b, void *x, keel_result *result)
 {
     keel_matrix *matrix = solver->system.matrix;
@@ -112,18 +122,14 @@ keel_status keel_solve(keel_solver *solver, const void *b, void *x, keel_result 
         context, b != x || keel_matrix_partition(matrix)->count == 0 || solver->permuted
                      ? KEEL_OK
                      : keel_fail(context, KEEL_BAD_INPUT, "b and x must not be the same array")));
-    if (solver->revision != keel_matrix_revision(matrix))
-        KEEL_TRY(refresh(solver));
-    if (!solver->is_prepared) /* an earlier failure may have cost it its work vectors */
-        KEEL_TRY(keel_solver_prepare(solver));
     keel_permutation *permutation = keel_matrix_permutation(matrix);
     if (!permutation)
-        return keel_drive(solver, b, x, result);
+        return keel_solve_in_own_order(solver, b, x, result);
     void *own_b = keel_vector_column(solver->permuted, 0);
     void *own_x = keel_vector_column(solver->permuted, 1);
     keel_permute_vector(permutation, b, own_b);
     keel_permute_vector(permutation, x, own_x);
-    KEEL_TRY(keel_drive(solver, own_b, own_x, result));
+    KEEL_TRY(keel_solve_in_own_order(solver, own_b, own_x, result));
     keel_unpermute_vector(permutation, own_x, x);
     return KEEL_OK;
 }

@@ -54,6 +54,22 @@ static void the_error_in_x_is_reported(void **state)
     assert_near(number("result.error_rms"), sqrt(9.0 / 5), 1e-15);
 }
 
+/* Three iterations of CG are the same in any order of rows, and far from a constant x. */
+static void reordering_leaves_the_iterate_as_it_is(void **state)
+{
+    (void)state;
+    assert_prints(run_on(1, GRID " matrix.ordering=never solver.max_iterations=3"), 3, "");
+    const double error = number("result.error_rms");
+    for (int ranks = 1; ranks <= 4; ranks++) {
+        assert_prints(
+            run_on(ranks,
+                   GRID " matrix.ordering=always matrix.partitioning=%s solver.max_iterations=3",
+                   KEELSON_SCOTCH ? "always" : "never"),
+            3, "rows reordered");
+        assert_near(number("result.error_rms"), error, 1e-12);
+    }
+}
+
 static void float32_is_solved_in_float32(void **state)
 {
     (void)state;
@@ -161,10 +177,9 @@ static void the_solution_is_written_in_the_files_order(void **state)
 
 #endif
 
-PROGRAM_TEST_MAIN(IN_FOLDER(every_deck_in_input_converges),
-                  IN_FOLDER(the_shared_deck_runs_as_it_stands),
-                  IN_FOLDER(the_error_in_x_is_reported), IN_FOLDER(float32_is_solved_in_float32),
-                  IN_FOLDER(a_random_rhs_depends_on_its_seed_alone),
-                  IN_FOLDER(not_converging_is_status_3), IN_FOLDER(files_as_people_write_them_load),
-                  IN_FOLDER(the_solution_is_written_in_the_files_order),
-                  IN_FOLDER(any_folder_takes_the_solution))
+PROGRAM_TEST_MAIN(
+    IN_FOLDER(every_deck_in_input_converges), IN_FOLDER(the_shared_deck_runs_as_it_stands),
+    IN_FOLDER(the_error_in_x_is_reported), IN_FOLDER(reordering_leaves_the_iterate_as_it_is),
+    IN_FOLDER(float32_is_solved_in_float32), IN_FOLDER(a_random_rhs_depends_on_its_seed_alone),
+    IN_FOLDER(not_converging_is_status_3), IN_FOLDER(files_as_people_write_them_load),
+    IN_FOLDER(the_solution_is_written_in_the_files_order), IN_FOLDER(any_folder_takes_the_solution))
