@@ -35,11 +35,15 @@ static keel_status find_format(const keel_input *input, const keel_format **form
     return KEEL_OK;
 }
 
-static keel_status open_file(keel_context *context, const char *path, keel_input *input,
-                             const keel_format **format)
+static keel_status open_file(keel_context *context, const char *path, const char *place,
+                             keel_input *input, const keel_format **format)
 {
     KEEL_TRY(keel_input_open(context, path, input));
-    return keel_agree(context, keel_blame_file(input, 0, find_format(input, format)));
+    KEEL_TRY(keel_agree(context, keel_blame_file(input, 0, find_format(input, format))));
+    if (place && *format != &keel_hdf5_format)
+        return keel_bad_file(input, "the file is not HDF5, so it has no group or dataset \"%s\"",
+                             place);
+    return KEEL_OK;
 }
 
 static keel_status complete(keel_context *context, const keel_format *format, keel_stored stored,
@@ -64,7 +68,7 @@ keel_status keel_read_stored_matrix(keel_context *context, const char *path, con
     *rows = (keel_rows){0};
     keel_input input;
     const keel_format *format = NULL;
-    keel_status status = open_file(context, path, &input, &format);
+    keel_status status = open_file(context, path, group, &input, &format);
     if (status == KEEL_OK)
         status = format->read_matrix(&input, group, rows);
     if (status == KEEL_OK)
@@ -90,7 +94,7 @@ keel_status keel_read_vector(keel_context *context, const char *path, const char
 {
     keel_input input;
     const keel_format *format = NULL;
-    keel_status status = open_file(context, path, &input, &format);
+    keel_status status = open_file(context, path, dataset, &input, &format);
     if (status == KEEL_OK)
         status = format->read_vector(&input, dataset, partition, values);
     if (status == KEEL_OK)

@@ -62,9 +62,9 @@ static keel_gindex length_of(const keel_hdf5_array *list)
     return list->rows * list->columns;
 }
 
-/* The labels of anndata, h5sparse and SciPy's npz. MATLAB's arrays go by columns, but PETSc takes
- * them as rows, so that its users save the transpose: without a label, nothing tells which. */
-static keel_status read_order(keel_context *context, matrix *self, bool matlab)
+/* The labels of anndata, h5sparse and SciPy's npz. Without one, nothing tells rows from columns:
+ * SciPy names its arrays alike for both, and PETSc takes MATLAB's columns as rows. */
+static keel_status read_order(keel_context *context, matrix *self)
 {
     static const char *const labels[] = {"format", "encoding-type", "h5sparse_format", NULL};
     for (const char *const *label = labels; *label; label++) {
@@ -77,7 +77,7 @@ static keel_status read_order(keel_context *context, matrix *self, bool matlab)
         return keel_fail(context, KEEL_BAD_INPUT, "the matrix's %s is \"%s\", not csr or csc",
                          *label, order);
     }
-    self->order_unknown = matlab;
+    self->order_unknown = true;
     return KEEL_OK;
 }
 
@@ -137,7 +137,7 @@ static keel_status open_matrix(keel_hdf5 *session, const char *path, const char 
     KEEL_TRY(open_list(context, self->group, matlab ? "jc" : "indptr", true, &self->starts));
     KEEL_TRY(open_list(context, self->group, matlab ? "ir" : "indices", true, &self->indices));
     KEEL_TRY(open_list(context, self->group, "data", false, &self->values));
-    KEEL_TRY(read_order(context, self, matlab));
+    KEEL_TRY(read_order(context, self));
     KEEL_TRY(read_shape(context, self));
     return count_entries(context, self);
 }
@@ -166,10 +166,11 @@ static keel_status require_symmetry(keel_context *context, const keel_rows *rows
     MPI_Allreduce(MPI_IN_PLACE, &difference, 1, MPI_UINT64_T, MPI_SUM, context->communicator);
     if (difference == 0)
         return KEEL_OK;
-    return keel_fail(context, KEEL_BAD_INPUT,
-                     "the matrix is not symmetric, and MATLAB reads jc, ir and data by columns "
-                     "while PETSc reads them by rows: give their group the attribute \"format\", "
-                     "with \"csc\" for MATLAB's matrix or \"csr\" for PETSc's");
+    return keel_fail(
+        context, KEEL_BAD_INPUT,
+        "the matrix is not symmetric, and nothing says whether its arrays go by rows or by "
+        "columns: give their group the attribute \"format\", with \"csr\" or \"csc\" (MATLAB "
+        "reads jc, ir and data by columns, and PETSc by rows)");
 }
 
 keel_status keel_hdf5_read_matrix(const keel_input *input, const char *group, keel_rows *rows)

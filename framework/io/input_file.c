@@ -79,7 +79,8 @@ const char *keel_foreign_format(const char *bytes, size_t count)
         const char *mark, *name;
     } signatures[] = {
         {257, "ustar", "a tar archive: unpack it first"},
-        {0, "PK\x03\x04", "a zip or npz archive"},
+        {0, "PK\x03\x04", "a zip or npz archive: unpack it, or save it with scipy.io.mmwrite"},
+        {1, "NUMPY", "a NumPy array: save it with scipy.io.mmwrite or h5py"},
         {0, "BZh", "compressed with bzip2: unpack it, or use gzip"},
         {1, "7zXZ", "compressed with xz: unpack it, or use gzip"},
         {0, "\x28\xB5\x2F\xFD", "compressed with zstd: unpack it, or use gzip"},

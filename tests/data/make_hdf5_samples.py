@@ -30,7 +30,7 @@ with h5py.File(HERE / "system.h5", "w", libver="v108") as file:
     group = file.create_group("A")
     for name in "data", "indices", "indptr":
         group.create_dataset(name, data=getattr(CSR, name), compression="gzip", chunks=(3,))
-    group["shape"] = CSR.shape
+    group["shape"], group.attrs["format"] = CSR.shape, "csr"
     file["b"] = VECTOR
 
 with h5py.File(HERE / "layouts.h5", "w", libver="v108", userblock_size=512) as file:
@@ -47,7 +47,7 @@ with h5py.File(HERE / "layouts.h5", "w", libver="v108", userblock_size=512) as f
     put(
         new("unsorted"),
         CSR,
-        shape,
+        shape | {"format": "csr"},
         data=[-2.5, 1, 1, 4, 2],
         indices=[2, 0, 1, 0, 1],
         indptr=[0, 2, 2, 5],
@@ -56,6 +56,7 @@ with h5py.File(HERE / "layouts.h5", "w", libver="v108", userblock_size=512) as f
     put_matlab(new("petsc"), A.T, format="csr")
     put_matlab(new("symmetric"), A + A.T)
     put_matlab(new("ambiguous"), A)
+    put(new("unlabelled"), CSC, shape)
     put(new("complex"), CSR, shape, data=CSR.data * 1j)
     put(new("rectangular"), CSR, {"shape": (3, 4)})
     put(new("shapeless"), CSR, {})
@@ -64,7 +65,7 @@ with h5py.File(HERE / "layouts.h5", "w", libver="v108", userblock_size=512) as f
     put(new("from_one"), CSR, shape, indptr=CSR.indptr + 1)
     put(new("descending"), CSR, shape, indptr=[0, 3, 2, 4])
     put(new("outside"), CSC, shape | {"format": "csc"}, indices=[0, 2, 3, 0])
-    put(new("nan"), CSR, shape, data=[1, 2, np.nan, 4])
+    put(new("nan"), CSR, shape | {"format": "csr"}, data=[1, 2, np.nan, 4])
     file["row"], file["column"] = VECTOR[None, :].astype("f4"), VECTOR[:, None]
 
 with h5py.File(HERE / "future.h5", "w") as file:

@@ -67,6 +67,7 @@ static void bad_vectors(void **state)
     assert_refused(run_on(2, "deck.yaml rhs=file rhs.file=short.mtx %s", OUTPUT), "short.mtx");
     assert_refused(run_on(3, "deck.yaml initial_guess=file initial_guess.file=short.mtx"),
                    "short.mtx");
+    assert_refused(run_on(2, "deck.yaml rhs=file rhs.file=huge.mtx rhs.dataset=2"), "not HDF5");
     assert_refused(run_on(2, "deck.yaml rhs=file rhs.file=huge.mtx precision=float32"), "float32");
 }
 

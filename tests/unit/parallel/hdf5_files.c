@@ -48,6 +48,7 @@ static void faults_are_named(void **state)
 {
     static const char *const cases[][2] = {
         {"ambiguous", "MATLAB reads jc, ir and data by columns"},
+        {"unlabelled", "nothing says whether its arrays go by rows or by columns"},
         {"complex", "\"data\" is complex"},
         {"rectangular", "rectangular, 3 x 4"},
         {"shapeless", "needs a \"shape\""},
