@@ -77,9 +77,10 @@ static keel_status refuse_key(validator *self, const keel_option *option, const 
     keel_variant other;
     for (int index = 0; variant_at(self, option, index, &other); index++)
         if (keel_option_named(other.options, child->key))
-            return keel_refuse(self->context, value,
-                               "unknown key for '%s'; it belongs to '%s' (valid: %s)", parent->text,
-                               other.name, nearest.offered);
+            return keel_refuse(
+                self->context, value,
+                "unknown key for '%s'; it belongs to '%s', so set %s=%s too (valid: %s)",
+                parent->text, other.name, parent->first->path, other.name, nearest.offered);
     for (int index = 0; (known = keel_option_at(schema, index)); index++)
         if (keel_option_named(known->options, child->key) && nearest.distance > 1)
             return keel_refuse(self->context, value, "unknown key; did you mean '%s.%s'?",
@@ -165,6 +166,23 @@ static keel_status name_variant(validator *self, const keel_option *option, cons
     return KEEL_OK;
 }
 
+static keel_status refuse_variant(validator *self, const keel_option *option, const char *name,
+                                  const keel_settings *blamed)
+{
+    const char *kind = option->type == KEEL_OPTION_PLUGIN ? option->kind : "type";
+    keel_nearest nearest = nearest_variant(self, option, name);
+    const bool is_path = strpbrk(name, "./") && nearest.distance > 1;
+    keel_variant variant;
+    for (int index = 0; is_path && variant_at(self, option, index, &variant); index++)
+        if (keel_option_named(variant.options, "file"))
+            return keel_refuse(
+                self->context, blamed,
+                "unknown %s '%.200s'; did you mean {type: %s, file: %.200s}? (valid: %s)", kind,
+                name, variant.name, name, nearest.offered);
+    return keel_refuse(self->context, blamed, "unknown %s '%.200s'; %s", kind, name,
+                       keel_nearest_hint(&nearest));
+}
+
 static keel_status validate_choice(validator *self, const keel_option *option,
                                    const keel_node *node, keel_settings *choice)
 {
@@ -181,10 +199,7 @@ static keel_status validate_choice(validator *self, const keel_option *option,
             choice->plugin = of_plugins ? keel_plugin_at(self->context, option->kind, index) : NULL;
             return validate_keys(self, option, variant.options, node, choice);
         }
-    keel_nearest nearest = nearest_variant(self, option, type->text);
-    return keel_refuse(self->context, node->kind == KEEL_NODE_MAP ? type : choice,
-                       "unknown %s '%.200s'; %s", of_plugins ? option->kind : "type", type->text,
-                       keel_nearest_hint(&nearest));
+    return refuse_variant(self, option, type->text, node->kind == KEEL_NODE_MAP ? type : choice);
 }
 
 static keel_status validate_group(validator *self, const keel_option *option, const keel_node *node,

@@ -89,6 +89,8 @@ static void mistakes_give_file_line_key_and_nearest_name(void **state)
         {HEAD "solver:\n  rtol: small\n", "d.yaml:4: solver.rtol: expected a number"},
         {HEAD "solver:\n  rtol: -1\n", "d.yaml:4: solver.rtol: expected a number"},
         {HEAD "rtol: 1e-3\n", "d.yaml:3: rtol: unknown key; did you mean 'solver.rtol'?"},
+        {HEAD "rhs: b.mtx\n", "did you mean {type: file, file: b.mtx}?"},
+        {HEAD "rhs: {file: b.mtx}\n", "it belongs to 'file', so set rhs.type=file too"},
         {HEAD "threads: 0\n", "d.yaml:3: threads: expected an integer from 1 to 1024, found '0'"},
         {HEAD "backend: cuda\n", "d.yaml:3: backend: unknown backend 'cuda'"},
         {HEAD "output: x.h5\n", "d.yaml:3: output: expected a mapping, found 'x.h5'"},
