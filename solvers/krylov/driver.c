@@ -5,8 +5,6 @@
 
 #include "base/numbers.h"
 
-#include <float.h>
-
 /* Rounds that do not lower the best residual to this share count against the solve. */
 #define IMPROVEMENT 0.9
 enum { STRIKES = 6 };
@@ -16,8 +14,6 @@ enum { SHORT_ROUND = 10 };
 #define IN_TOUCH 1e-3
 /* After an estimate has promised too much, the next round aims this much lower. */
 #define MARGIN 0.5
-/* A residual that grows by this factor has diverged. */
-#define DIVERGENCE 1e12
 /* Krylov methods have plateaus about as long as the matrix has rows. */
 enum { PATIENCE = 500, PATIENCE_PER_ROW = 5 };
 
@@ -118,15 +114,9 @@ static void aim_round(job *self, double margin)
     /* Below this, an estimate has long left the true residual, and heads for underflow. */
     const double epsilon = self->system->precision.epsilon;
     const double deepest = self->masked * epsilon * sqrt(epsilon);
-    progress->aim = self->target > 0 ? margin * self->masked / self->excess : 0;
-    progress->aim = fmax(progress->aim, deepest);
-    progress->ceiling = fmin(progress->persists ? INFINITY : DIVERGENCE * self->masked, DBL_MAX);
-    progress->unit = 1;
+    const double aim = self->target > 0 ? margin * self->masked / self->excess : 0;
+    keel_progress_begin_round(progress, self->masked, fmax(aim, deepest));
     progress->hook_ratio = self->judged / self->residual;
-    progress->estimate = progress->lowest = self->masked;
-    progress->lowest_at = progress->iterations;
-    progress->reason = KEEL_STAGNATION;
-    progress->suspected = KEEL_CONVERGED;
 }
 
 static keel_status run_engine(job *self, const void *b, void *x)
@@ -221,13 +211,22 @@ static bool is_hopeful(job *self, keel_gindex iterations)
     return self->strikes < STRIKES && progress->iterations - self->best_at < 2 * progress->patience;
 }
 
-static keel_status diagnose(job *self, keel_reason *reason)
+static keel_status diagnose(job *self, bool is_final, keel_reason *reason)
 {
     /* Heavy rows would drown the norms that a diagnosis rests on. */
     if (self->progress.persists || self->solver->penalty.weights)
         return KEEL_OK;
-    const keel_norms norms = {self->b_norm, self->residual, self->target};
-    return keel_diagnose(self->system, self->x, norms, reason);
+    const keel_failure failure = {
+        .b = self->b,
+        .x = self->x,
+        .b_norm = self->b_norm,
+        .residual = self->residual,
+        .target = self->target,
+        .lowest = self->progress.lowest,
+        .iterations = self->progress.iterations,
+        .is_final = is_final,
+    };
+    return keel_diagnose(self->solver, &failure, reason);
 }
 
 /* Runs a round. If that falls short and the solve is not to go on, gives the reason. */
@@ -245,7 +244,7 @@ static keel_status try_round(job *self, bool *goes_on, keel_reason *reason)
                                                    : progress->reason;
     if (self->suspected != KEEL_CONVERGED && !progress->persists)
         *reason = self->suspected;
-    KEEL_TRY(diagnose(self, reason));
+    KEEL_TRY(diagnose(self, !*goes_on, reason));
     *goes_on = *goes_on && *reason != KEEL_INCONSISTENT;
     return KEEL_OK;
 }

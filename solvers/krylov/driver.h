@@ -27,13 +27,16 @@ keel_status keel_solver_prepare(keel_solver *solver);
 /* Collective. keel_solve, on vectors in the matrix's own order. */
 keel_status keel_drive(keel_solver *solver, const void *b, void *x, keel_result *result);
 
+/* A solve that has not converged. Its residual is the first work vector. */
 typedef struct {
-    double b, residual, target;
-} keel_norms;
+    const void *b, *x;
+    double b_norm, residual, target;
+    double lowest; /* of the last round's estimates */
+    keel_gindex iterations;
+    bool is_final; /* the diagnosis may then take long, and overwrite the residual */
+} keel_failure;
 
-/* Collective. Replaces the reason of a failure if x and its residual, which is the first work
- * vector, show a deeper one. */
-keel_status keel_diagnose(keel_system *system, const void *x, keel_norms norms,
-                          keel_reason *reason);
+/* Collective. Replaces the failure's reason if it can show a deeper one. */
+keel_status keel_diagnose(keel_solver *solver, const keel_failure *failure, keel_reason *reason);
 
 #endif

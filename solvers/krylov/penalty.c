@@ -23,14 +23,6 @@ enum { WEIGHTS, MASK, SCALE };
 /* The work vectors that it borrows. */
 enum { PROBE, RESPONSE, SIZES };
 
-static keel_vector column_view(const keel_vector *vector, int column)
-{
-    keel_vector view = *vector;
-    view.columns = 1;
-    view.data = keel_vector_column(vector, column);
-    return view;
-}
-
 static double entry(const keel_vector *vector, keel_index row)
 {
     return keel_get(vector->scalar, vector->data, row);
@@ -60,7 +52,7 @@ static double count_below(const keel_system *system, const keel_vector *vector, 
 /* An empty row has no size of its own, and counts as one of the heaviest. */
 static keel_vector measure_rows(const keel_penalty *self, const keel_system *system)
 {
-    keel_vector sizes = column_view(system->work, SIZES);
+    keel_vector sizes = keel_system_work_vector(system, SIZES);
     keel_matrix_row_magnitudes(system->matrix, &sizes);
     for (keel_index row = 0; self->has_empty_rows && row < sizes.rows; row++)
         if (entry(&sizes, row) < system->precision.smallest)
@@ -92,9 +84,9 @@ static void survey(keel_penalty *self, const keel_system *system)
  * that scaled rows of either sign do not make a definite matrix indefinite. */
 static keel_status pin_heavy(const keel_penalty *self, keel_system *system, double light_below)
 {
-    const keel_vector sizes = column_view(system->work, SIZES);
-    const keel_vector weights = column_view(self->columns, WEIGHTS);
-    keel_vector mask = column_view(self->columns, MASK);
+    const keel_vector sizes = keel_system_work_vector(system, SIZES);
+    const keel_vector weights = keel_column_view(self->columns, WEIGHTS);
+    keel_vector mask = keel_column_view(self->columns, MASK);
     KEEL_TRY(keel_matrix_diagonal(system->matrix, &mask));
     for (keel_index row = 0; row < mask.rows; row++) {
         const double diagonal = entry(&mask, row), size = entry(&sizes, row);
@@ -106,10 +98,10 @@ static keel_status pin_heavy(const keel_penalty *self, keel_system *system, doub
 
 static keel_status release_coupled(keel_penalty *self, keel_system *system)
 {
-    const keel_vector in = column_view(system->work, PROBE);
-    const keel_vector out = column_view(system->work, RESPONSE);
-    const keel_vector weights = column_view(self->columns, WEIGHTS);
-    const keel_vector mask = column_view(self->columns, MASK);
+    const keel_vector in = keel_system_work_vector(system, PROBE);
+    const keel_vector out = keel_system_work_vector(system, RESPONSE);
+    const keel_vector weights = keel_column_view(self->columns, WEIGHTS);
+    const keel_vector mask = keel_column_view(self->columns, MASK);
     self->pinned = count_below(system, &mask, 1);
     for (uint64_t seed = 1; seed <= COUPLING_PROBES && self->pinned > 0; seed++) {
         KEEL_TRY(keel_system_probe(system, seed, weights.data, in.data, out.data));

@@ -1,9 +1,24 @@
 #include "krylov/progress.h"
 
+#include <float.h>
+
+/* A residual that grows by this factor has diverged. */
+#define DIVERGENCE 1e12
 /* An estimate is a new lowest one below this share of the last. */
 #define LOWER 0.999
 /* A method under suspicion may stall for this long, and as long again as it made progress. */
 enum { SUSPECT_PATIENCE = 1000 };
+
+void keel_progress_begin_round(keel_progress *progress, double residual, double aim)
+{
+    progress->unit = progress->hook_ratio = 1;
+    progress->aim = aim;
+    progress->ceiling = fmin(progress->persists ? INFINITY : DIVERGENCE * residual, DBL_MAX);
+    progress->estimate = progress->lowest = residual;
+    progress->lowest_at = progress->iterations;
+    progress->reason = KEEL_STAGNATION;
+    progress->suspected = KEEL_CONVERGED;
+}
 
 void keel_progress_report(keel_progress *progress, double residual)
 {

@@ -25,6 +25,8 @@ typedef struct {
     keel_reason suspected; /* KEEL_CONVERGED: nothing */
 } keel_progress;
 
+void keel_progress_begin_round(keel_progress *progress, double residual, double aim);
+
 /* Takes a method's estimate of |b - A x| after `iterations` in all, and sets the reason if it is to
  * stop. A check other than the main one can only stop at convergence. */
 bool keel_progress_stops(keel_progress *progress, keel_gindex iterations, double estimate,

@@ -45,6 +45,20 @@ static inline void *keel_system_work(const keel_system *system, int index)
     return keel_vector_column(system->work, index);
 }
 
+/* One column as a vector of its own, which borrows the entries. */
+static inline keel_vector keel_column_view(const keel_vector *vector, int column)
+{
+    keel_vector view = *vector;
+    view.columns = 1;
+    view.data = keel_vector_column(vector, column);
+    return view;
+}
+
+static inline keel_vector keel_system_work_vector(const keel_system *system, int index)
+{
+    return keel_column_view(system->work, index);
+}
+
 /* Makes sure of `count` work vectors. If there were fewer, their content is lost. */
 keel_status keel_system_reserve(keel_system *system, int count);
 
@@ -76,7 +90,7 @@ keel_status keel_system_finish_norm(keel_system *system, const void *vector, dou
                                     double *norm);
 
 /* Fills `in` with random entries of 1 to 2 in magnitude, times the roots of the weights'
- * magnitudes if there are weights, and sets out = A in. */
+ * magnitudes if there are weights, and sets out = A in. The weights may be `in` itself. */
 keel_status keel_system_probe(keel_system *system, uint64_t seed, const void *weights, void *in,
                               void *out);
 

@@ -63,6 +63,67 @@ static void a_singular_system_is_solved_only_if_it_is_consistent(void **state)
     free_system(&system);
 }
 
+/* No constant vector gives these away: the first is symmetric, and the second is not. */
+static void a_search_finds_what_makes_a_system_inconsistent(void **state)
+{
+    for (int convection = 0; convection < 2; convection++) {
+        test_system system = grid_system(*state, 6, convection, false);
+        const whole_vector scale = random_vector(system.size, 7);
+        whole_vector b = random_vector(system.size, 1);
+        for (int row = 0; row < system.size; row++) {
+            b.at[row] += 1;
+            for (int column = 0; column < system.size; column++)
+                system.a[row][column] *= (2 + scale.at[row]) * (2 + scale.at[column]);
+        }
+        distribute(&system, NULL, 2);
+        for (int k = 0; k < 2; k++) {
+            assert_ends(&system, "gmres", preconditioners[k], &b, KEEL_INCONSISTENT);
+            assert_ends(&system, convection ? "bicgstab" : "cg", preconditioners[k], &b,
+                        KEEL_INCONSISTENT);
+        }
+        free_system(&system);
+    }
+}
+
+/* First a semidefinite matrix with b in its range, then a definite one with a solution of 1e10. */
+static void a_solvable_system_is_not_blamed_for_rounding(void **state)
+{
+    test_system system = grid_system(*state, SIDE, 0, false);
+    distribute(&system, NULL, 2);
+    const whole_vector exact = random_vector(ROWS, 1);
+    whole_vector b = multiply(&system, false, &exact);
+    for (int shifted = 0; shifted < 2; shifted++) {
+        for (int k = 0; k < 2 * METHODS; k++) {
+            whole_vector x = {{0}};
+            keel_solver *solver =
+                create_solver(&system, "type: %s, preconditioner: %s, rtol: 1e-18", methods[k / 2],
+                              preconditioners[k % 2]);
+            const keel_reason reason = solve_once(&system, solver, &b, &x).reason;
+            if (reason == KEEL_INCONSISTENT || reason == KEEL_INDEFINITE)
+                fail_msg("case %d of %d: %s", k, shifted, keel_reason_name(reason));
+        }
+        for (int row = 0; row < ROWS; row++) {
+            system.a[row][row] += 1e-10;
+            b.at[row] += 1;
+        }
+        update_values(&system);
+    }
+    free_system(&system);
+}
+
+/* Its two heavy columns sum to zero, as all would under pure Neumann conditions. */
+static void a_stiff_spring_is_not_inconsistent(void **state)
+{
+    test_system system = grid_system(*state, SIDE, 0, true);
+    for (int k = 0; k < 4; k++)
+        system.a[20 + k / 2][20 + k % 2] += k % 3 ? -1e15 : 1e15;
+    distribute(&system, NULL, 2);
+    whole_vector b = random_vector(ROWS, 1), x = {{0}};
+    keel_solver *solver = create_solver(&system, "type: cg, max_iterations: 2");
+    assert_int_equal(solve_once(&system, solver, &b, &x).reason, KEEL_MAX_ITERATIONS);
+    free_system(&system);
+}
+
 static void an_empty_row_is_inconsistent(void **state)
 {
     test_system system = grid_system(*state, 4, 0, true);
@@ -399,6 +460,9 @@ static void a_projection_keeps_x_out_of_the_null_space(void **state)
 
 TEST_MAIN(cmocka_unit_test(cg_refuses_an_indefinite_matrix_but_not_a_negative_one),
           cmocka_unit_test(a_singular_system_is_solved_only_if_it_is_consistent),
+          cmocka_unit_test(a_search_finds_what_makes_a_system_inconsistent),
+          cmocka_unit_test(a_solvable_system_is_not_blamed_for_rounding),
+          cmocka_unit_test(a_stiff_spring_is_not_inconsistent),
           cmocka_unit_test(an_empty_row_is_inconsistent),
           cmocka_unit_test(a_cyclic_shift_defeats_short_recurrences),
           cmocka_unit_test(bicgstab_restarts_after_a_breakdown),
