@@ -132,6 +132,13 @@ static keel_status descend(keel_context *context, keel_document *document, const
     return KEEL_OK;
 }
 
+/* Nobody comments an override, so the # of "run #2.h5" is part of a name. */
+static bool hides_behind_comment(const char *value)
+{
+    const size_t before = strcspn(value, "'\"\n");
+    return *value == '#' || memmem(value, before, " #", 2);
+}
+
 keel_status keel_document_override(keel_context *context, keel_document *document,
                                    const char *assignment)
 {
@@ -144,6 +151,8 @@ keel_status keel_document_override(keel_context *context, keel_document *documen
     char *path = strsep(&text, "=");
     if (!text || !*text) /* an empty value is most often an unset shell variable */
         return keel_fail_at(context, place, "expected key.path=value");
+    if (hides_behind_comment(text))
+        return keel_fail_at(context, place, "YAML takes # for a comment; put the value in quotes");
     keel_node *value = NULL, *target = document->root;
     KEEL_TRY(keel_document_parse(context, document, source, text, &value));
     while (path)

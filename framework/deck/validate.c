@@ -75,7 +75,7 @@ static keel_status refuse_key(validator *self, const keel_option *option, const 
     for (int index = 0; (known = keel_option_at(schema, index)); index++)
         keel_nearest_offer(&nearest, known->name);
     keel_variant other;
-    for (int index = 0; variant_at(self, option, index, &other); index++)
+    for (int index = 0; parent->first && variant_at(self, option, index, &other); index++)
         if (keel_option_named(other.options, child->key))
             return keel_refuse(
                 self->context, value,

@@ -115,6 +115,15 @@ static void mistakes_give_file_line_key_and_nearest_name(void **state)
     }
 }
 
+static void an_override_is_not_cut_at_a_comment(void **state)
+{
+    (void)state;
+    write_file("d.yaml", HEAD);
+    assert_refused(shell(CHECK "d.yaml 'output.file=run #2.h5'"), "put the value in quotes");
+    assert_prints(shell(CHECK "d.yaml 'output.file=\"run #2.h5\"'"), 0, "run #2.h5");
+    assert_prints(shell(CHECK "d.yaml 'output.file=run#2.h5'"), 0, "run#2.h5");
+}
+
 static void files_that_are_no_decks_are_refused(void **state)
 {
     (void)state;
@@ -139,5 +148,6 @@ PROGRAM_TEST_MAIN(IN_FOLDER(check_fills_in_defaults_and_runs_again),
                   IN_FOLDER(overrides_replace_or_keep_as_the_contract_says),
                   IN_FOLDER(a_deck_saved_on_windows_reads_the_same),
                   IN_FOLDER(mistakes_give_file_line_key_and_nearest_name),
+                  IN_FOLDER(an_override_is_not_cut_at_a_comment),
                   IN_FOLDER(files_that_are_no_decks_are_refused),
                   IN_FOLDER(check_reads_the_method_file))
