@@ -11,7 +11,8 @@
 /* Rows this many times heavier are worth pinning even where b is zero in them: they would wreck the
  * condition number. */
 #define EXTREME 1e10
-/* Fewer light rows than this share are never looked into. A cube of 3^3 points has one inside. */
+/* Fewer light rows than this share are looked into only beside extreme ones. A cube of 3^3 points
+ * has one inside. */
 #define LEAST_SHARE 0.03
 /* The most that a pinned row's a_ij / sqrt(a_ii a_jj) may add up to. Chance hides a stronger
  * coupling from one probe about that rarely, so there are several. */
@@ -60,6 +61,12 @@ static keel_vector measure_rows(const keel_penalty *self, const keel_system *sys
     return sizes;
 }
 
+static bool are_enough(const keel_penalty *self, const keel_system *system, double light)
+{
+    return light >= LEAST_SHARE * total_rows(system) ||
+           (light > 0 && self->smallest < self->largest / EXTREME);
+}
+
 static void survey(keel_penalty *self, const keel_system *system)
 {
     const keel_vector sizes = measure_rows(self, system);
@@ -76,7 +83,7 @@ static void survey(keel_penalty *self, const keel_system *system)
     self->has_empty_rows = self->smallest < system->precision.smallest;
     const double light_below = self->largest / DOMINANCE;
     self->is_uneven = self->smallest < light_below &&
-                      count_below(system, &sizes, light_below) >= LEAST_SHARE * total_rows(system);
+                      are_enough(self, system, count_below(system, &sizes, light_below));
     self->is_surveyed = true;
 }
 
@@ -147,7 +154,8 @@ static keel_status divide(keel_penalty *self, keel_system *system, double light_
     KEEL_TRY(pin_heavy(self, system, light_below));
     KEEL_TRY(release_coupled(self, system));
     const double free_rows = total_rows(system) - self->pinned;
-    self->scales_rows = can_scale && light < free_rows;
+    /* The light rows may differ widely too, which a pointwise M evens out by itself. */
+    self->scales_rows = can_scale && (light < free_rows || !system->preconditioner.scale);
     if (light < free_rows / 2)
         drop_columns(self);
     else if (self->scales_rows)
@@ -193,7 +201,7 @@ keel_status keel_penalty_examine(keel_penalty *penalty, keel_system *system, con
     const double light_below = fmax(dominated_below, penalty->largest / EXTREME);
     const double light =
         light_below > penalty->smallest ? count_below(system, &sizes, light_below) : 0;
-    if (light < LEAST_SHARE * total_rows(system))
+    if (!are_enough(penalty, system, light))
         return KEEL_OK;
     if (light != penalty->light)
         KEEL_TRY(divide(penalty, system, light_below, light));

@@ -1,7 +1,7 @@
 /* Systems in which a few heavy rows dominate |b|, as penalty boundary rows do. The plain test would
  * hear only those rows, so the row-scaled residual must meet the tolerance too. A heavy row that is
- * all but uncoupled is pinned: one division solves it, and methods see the system without it. If
- * heavy rows remain, methods that need no symmetry see each row divided by its size.
+ * all but uncoupled is pinned: one division solves it, and methods see the system without it.
+ * Methods that need no symmetry may also see each row divided by its size.
  * All calls that return a status are collective, and borrow the driver's work vectors. */
 #ifndef KEEL_KRYLOV_PENALTY_H
 #define KEEL_KRYLOV_PENALTY_H

@@ -225,6 +225,31 @@ static void penalty_rows_do_not_hide_the_others(void **state)
     solve_with_penalty(*state, 9, 1e30, KEEL_FLOAT64, true);
 }
 
+static void assert_finds(test_system *system, int first_method, uint64_t seed)
+{
+    distribute(system, NULL, seed);
+    const whole_vector exact = random_vector(system->size, 4), b = multiply(system, false, &exact);
+    for (int k = 2 * first_method; k < 2 * METHODS; k++) {
+        whole_vector x;
+        assert_true(
+            solve_from_zero(system, methods[k / 2], preconditioners[k % 2], &b, &x).converged);
+        assert_true(largest_difference(system->size, &x, &exact) < 1e-6);
+    }
+    free_system(system);
+}
+
+static void penalty_rows_may_be_nearly_all_or_unequal(void **state)
+{
+    test_system system = grid_system(*state, 12, 0, true);
+    for (int row = 3; row < system.size; row++)
+        system.a[row][row] = 1e30;
+    assert_finds(&system, 0, 1);
+    system = grid_system(*state, 12, 0, true);
+    for (int row = 0; row < 24; row++)
+        system.a[row][row] = pow(1e-8, row % 4) * 1e30;
+    assert_finds(&system, 2, 2);
+}
+
 /* These rows are heavy but coupled, so they cannot be solved apart. Scaling them back leaves the
  * work of the plain system, also where x is so small that the residual is rescaled. */
 static void scaled_equations_do_not_hide_the_others(void **state)
@@ -470,6 +495,7 @@ TEST_MAIN(cmocka_unit_test(cg_refuses_an_indefinite_matrix_but_not_a_negative_on
           cmocka_unit_test(penalty_rows_do_not_hide_the_others),
           cmocka_unit_test(penalty_rows_are_judged_anew_for_each_system),
           cmocka_unit_test(only_a_guess_of_zero_spares_the_first_product),
+          cmocka_unit_test(penalty_rows_may_be_nearly_all_or_unequal),
           cmocka_unit_test(bad_vectors_are_bad_input),
           cmocka_unit_test(a_failed_callback_is_an_error_on_all_ranks),
           cmocka_unit_test(a_method_that_needs_a_missing_transpose_is_refused),
