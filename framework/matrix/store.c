@@ -7,21 +7,32 @@
 
 #include <string.h>
 
+static double diagonal_entry(const keel_rows *rows, keel_index row)
+{
+    const keel_gindex own = rows->partition.first + row, end = rows->starts[row + 1];
+    keel_gindex at = rows->starts[row];
+    while (at < end && keel_rows_column(rows, at) < own)
+        at++;
+    return at < end && keel_rows_column(rows, at) == own ? rows->values[at] : 0;
+}
+
+static double largest_magnitude(const double *values, keel_gindex count)
+{
+    double front = 0, back = 0; /* two chains, which meet in the middle */
+    for (keel_gindex k = 0; 2 * k < count; k++) {
+        front = fabs(values[k]) > front ? fabs(values[k]) : front;
+        back = fabs(values[count - 1 - k]) > back ? fabs(values[count - 1 - k]) : back;
+    }
+    return front > back ? front : back;
+}
+
 /* Keeps each row's diagonal entry and its size, which the backend's storage gives only slowly. */
 static void measure_rows(keel_matrix *matrix, const keel_rows *rows)
 {
     for (keel_index row = 0; row < rows->partition.count; row++) {
         const keel_gindex begin = rows->starts[row], end = rows->starts[row + 1];
-        const keel_gindex own = rows->partition.first + row;
-        keel_gindex at = begin;
-        uint32_t size = 0;
-        for (keel_gindex k = begin; k < end; k++) {
-            at += keel_rows_column(rows, k) < own;
-            size = keel_size_of(rows->values[k]) > size ? keel_size_of(rows->values[k]) : size;
-        }
-        const bool found = at < end && keel_rows_column(rows, at) == own;
-        keel_put(matrix->scalar, matrix->diagonal, row, found ? rows->values[at] : 0);
-        matrix->row_sizes[row] = size;
+        keel_put(matrix->scalar, matrix->diagonal, row, diagonal_entry(rows, row));
+        matrix->row_sizes[row] = keel_size_of(largest_magnitude(rows->values + begin, end - begin));
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/scalars.h"
-#include "sparse/tiled.h"
+#include "sparse/windows.h"
 
 #include <math.h>
 
@@ -50,6 +50,8 @@ typedef struct {
     int32_t *spare_indices;
     double *spare_values;
     void *spread; /* a tile's values as their form lays them out */
+
+    keel_window_room window_room;
 
     keel_trial diagonal_trial, window_trial;
 

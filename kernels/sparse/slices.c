@@ -1,6 +1,5 @@
 /* The form that takes anything: slices of eight rows, which advance by one entry each in a step. */
 #include "sparse/builder.h"
-#include "sparse/windows.h"
 
 #include <string.h>
 
@@ -9,6 +8,7 @@ typedef struct {
     keel_slice header;
     int first; /* its first row, as a position in the layout's order */
     const uint32_t *windows;
+    const int32_t *steps; /* of the entries in those windows */
 } draft;
 
 /* One way to cut a tile into slices. */
@@ -22,6 +22,9 @@ typedef struct {
 
 /* Half cycles where the matrix is in cache; else about as much for each 8 bytes of traffic. */
 enum { GATHER_COST = 10, SLICE_COST = 6, LONG_ROW_COST = 16, SORTING_COST = 80 };
+
+/* In a tile. With rows shorter than this implies, a slice's fixed cost hides what windows save. */
+enum { FEWEST_FOR_WINDOWS = 4 * KEEL_TILE };
 
 /* Longer rows have more entries in each window. */
 static int window_depth(const keel_builder *builder)
@@ -106,7 +109,7 @@ static int count_long_rows(layout *cut, bool allowed)
 static void add_draft(layout *cut, int first, keel_gindex steps, bool is_long)
 {
     cut->slices[cut->slice_count++] =
-        (draft){{.steps = (int32_t)steps, .kind = KEEL_FAR, .is_long = is_long}, first, NULL};
+        (draft){{.steps = (int32_t)steps, .kind = KEEL_FAR, .is_long = is_long}, first, NULL, NULL};
 }
 
 static void lay_out_by_length(const keel_sparse_row *rows, layout *cut, bool with_long_rows)
@@ -130,20 +133,22 @@ static keel_gindex longest_of(const keel_sparse_row *rows)
 }
 
 /* Turns the layout's last slice into windows, if those cost less than its gathers. */
-static bool try_windows(const keel_builder *builder, layout *cut, uint32_t **room)
+static bool try_windows(const keel_builder *builder, layout *cut, keel_window_room *room)
 {
     draft *slice = &cut->slices[cut->slice_count - 1];
     const keel_gindex gathering = (keel_gindex)GATHER_COST * slice->header.steps;
     const int depth = window_depth(builder);
     const keel_gindex count = keel_find_windows(builder->source, &builder->rows[slice->first],
-                                                depth, gathering / window_cost(builder), *room,
-                                                builder->spare_indices + builder->entries);
+                                                depth, gathering / window_cost(builder), *room);
     if (count < 0)
         return false;
     slice->header.steps = (int32_t)count * depth;
     slice->header.kind = depth == 2 ? KEEL_WINDOWS_OF_2 : KEEL_WINDOWS_OF_3;
-    slice->windows = *room;
-    *room += count * (1 + depth);
+    slice->windows = room->windows;
+    slice->steps = room->steps;
+    room->windows += count * (1 + depth);
+    for (int lane = 0; lane < KEEL_SLICE; lane++)
+        room->steps += builder->rows[slice->first + lane].length + 1;
     cut->cost += count * window_cost(builder) - gathering;
     return true;
 }
@@ -153,8 +158,7 @@ static bool try_windows(const keel_builder *builder, layout *cut, uint32_t **roo
 static void lay_out_in_order(const keel_builder *builder, layout *cut, keel_gindex to_beat,
                              bool with_windows)
 {
-    /* The spread is free again, and has room for a window for each entry. */
-    uint32_t *room = builder->spread;
+    keel_window_room room = builder->window_room;
     cut->rows = builder->rows;
     int patience = with_windows ? 2 : 0;
     cut->slice_count = 0;
@@ -247,32 +251,53 @@ static bool has_columns(const keel_slice *slice, int lane, keel_sparse_row row, 
     return !differs;
 }
 
-/* Fills one lane of a padded slice; false if the row does not fit its windows. */
-static bool write_values(const keel_builder *builder, const keel_slice *slice, void *values,
-                         int lane, keel_sparse_row row)
+/* Pads a slice and puts in the values of its rows: in the given steps, or else one in each. */
+static void write_values(keel_scalar scalar, const keel_slice *slice, const keel_sparse_row *rows,
+                         const int32_t *steps, void *values)
 {
-    const keel_scalar scalar = builder->tiled->scalar;
-    if (keel_window_depth(slice) > 0)
-        return keel_fill_windows(builder->source, slice, lane, row, scalar, values);
     const keel_gindex stride = stride_of(slice);
-    for (keel_index k = 0; k < row.length; k++)
-        keel_put_entry(scalar, values, lane + k * stride, row.values[k]);
-    return true;
+    keel_pad(scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
+    for (int lane = 0; lane < KEEL_SLICE; lane++) {
+        const keel_sparse_row row = rows[lane];
+        for (keel_index k = 0; k < row.length; k++)
+            keel_put_entry(scalar, values, lane + (steps ? steps[k] : k) * stride, row.values[k]);
+        if (steps)
+            steps += row.length + 1;
+    }
 }
 
 static void write_slice(keel_builder *builder, const layout *cut, const draft *from,
                         keel_slice *slice, void *values)
 {
+    keel_sparse_row rows[KEEL_SLICE] = {{0}};
     *slice = from->header;
     if (from->windows)
         memcpy(slice + 1, from->windows, index_bytes(slice) - sizeof *slice);
-    keel_pad(builder->tiled->scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
     for (int lane = 0; lane < lanes_of(from); lane++) {
-        const keel_sparse_row row = cut->rows[cut->order[from->first + lane]];
+        rows[lane] = cut->rows[cut->order[from->first + lane]];
         if (!from->windows)
-            write_columns(slice, lane, row, builder->source->first_column);
-        write_values(builder, slice, values, lane, row);
+            write_columns(slice, lane, rows[lane], builder->source->first_column);
     }
+    write_values(builder->tiled->scalar, slice, rows, from->steps, values);
+}
+
+/* False if the rows no longer have the slice's columns. */
+static bool refresh_slice(const keel_builder *builder, const keel_slice *slice,
+                          const keel_sparse_row *rows, void *values)
+{
+    const keel_window_room room = builder->window_room;
+    const int depth = keel_window_depth(slice);
+    bool fits = true;
+    if (depth > 0)
+        fits =
+            keel_find_windows(builder->source, rows, depth, slice->steps / depth, room) * depth ==
+                slice->steps &&
+            !memcmp(room.windows, slice + 1, index_bytes(slice) - sizeof *slice);
+    for (int lane = 0; depth == 0 && lane < KEEL_SLICE; lane++)
+        fits &= has_columns(slice, lane, rows[lane], builder->source->first_column);
+    if (fits)
+        write_values(builder->tiled->scalar, slice, rows, depth > 0 ? room.steps : NULL, values);
+    return fits;
 }
 
 static int slots_of(const keel_slice *slice)
@@ -322,14 +347,14 @@ void keel_take_slices(keel_builder *builder)
     layout by_length, in_order;
     lay_out_by_length(builder->rows, &by_length, builder->forms.long_rows);
     const bool with_windows = builder->forms.windows && builder->source->columns >= KEEL_WINDOW &&
+                              builder->entries >= FEWEST_FOR_WINDOWS &&
                               keel_trial_is_due(&builder->window_trial);
     lay_out_in_order(builder, &in_order, by_length.cost, with_windows);
     const bool keep_order = in_order.cost <= by_length.cost;
-    const keel_gindex before = builder->tiled->counts.windows;
     store(builder, keep_order ? &in_order : &by_length, keep_order ? 0 : KEEL_TILE,
           &builder->tile->slices);
     if (with_windows)
-        keel_trial_record(&builder->window_trial, builder->tiled->counts.windows > before);
+        keel_trial_record(&builder->window_trial, 20 * in_order.cost < 19 * by_length.cost);
 }
 
 void keel_take_shared_slices(keel_builder *builder, const keel_sparse_row *rows)
@@ -374,16 +399,14 @@ bool keel_refresh_slices(const keel_builder *builder, const keel_slices *slices,
     for (int row = 0; row < KEEL_TILE; row++)
         unplaced += rows[row].length;
     for (int k = 0, slot = KEEL_SLICE; k < slices->count; k++) {
-        keel_pad(scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
+        keel_sparse_row lanes[KEEL_SLICE] = {{0}};
         for (int lane = 0; lane < slots_of(slice); lane++, slot++) {
-            const keel_sparse_row row =
-                row_in[slot] < 0 ? (keel_sparse_row){0} : rows[row_in[slot]];
-            const bool fits = keel_window_depth(slice) > 0 ||
-                              has_columns(slice, lane, row, builder->source->first_column);
-            if (!fits || !write_values(builder, slice, values, lane, row))
-                return false;
-            unplaced -= row.length;
+            if (row_in[slot] >= 0)
+                lanes[lane] = rows[row_in[slot]];
+            unplaced -= lanes[lane].length;
         }
+        if (!refresh_slice(builder, slice, lanes, values))
+            return false;
         values = keel_advance(scalar, values, (keel_gindex)slice->steps * KEEL_SLICE);
         slice = next_slice(slice);
     }

@@ -39,13 +39,16 @@ static void open_builder(keel_builder *builder, keel_tiled *tiled, const keel_sp
     const keel_gindex room = 3 * most_entries_around_a_tile(source) + KEEL_TILE;
     *builder = (keel_builder){.tiled = tiled, .source = source};
     /* Not zeroed: most of the room is never touched. */
-    builder->spare_indices = malloc(2 * (size_t)room * sizeof(int32_t));
+    builder->spare_indices = malloc(4 * (size_t)room * sizeof(int32_t));
     builder->spare_values = malloc(2 * (size_t)room * sizeof(double));
     builder->spread = malloc((size_t)(room + KEEL_MOST_DIAGONALS * KEEL_TILE) * sizeof(double));
     builder->out_of_memory = !builder->spare_indices || !builder->spare_values || !builder->spread;
     if (builder->out_of_memory)
         return;
     builder->sifted_indices = builder->spare_indices + room;
+    /* By the time that windows are sought, the spread is free again. */
+    builder->window_room = (keel_window_room){builder->spread, builder->spare_indices + 2 * room,
+                                              builder->spare_indices + 3 * room};
     builder->sifted_values = builder->spare_values + room;
 }
 

@@ -5,18 +5,22 @@
 
 #include "sparse/tiled.h"
 
+/* Where a search works and leaves what it finds. Each array has room for the rows' entries and
+ * eight more; `windows`, for as many windows. */
+typedef struct {
+    uint32_t *windows;
+    int32_t *steps; /* the step that takes each entry, row after row, with a gap after each row */
+    int32_t *columns;
+} keel_window_room;
+
 /* Covers eight rows with ascending windows of `depth` steps, and returns how many; -1 if it takes
- * over `most`. The scratch has room for the rows' entries and eight more. */
+ * over `most`. */
 keel_gindex keel_find_windows(const keel_sparse_source *source, const keel_sparse_row *rows,
-                              int depth, keel_gindex most, uint32_t *windows, int32_t *scratch);
+                              int depth, keel_gindex most, keel_window_room room);
 
 static inline keel_index keel_window_column(const uint32_t *window, int step, int lane)
 {
     return (keel_index)(window[0] + (window[1 + step] >> 4 * lane & 15));
 }
-
-/* Puts a row's values into its lane of a padded slice; false if its columns do not fit. */
-bool keel_fill_windows(const keel_sparse_source *source, const keel_slice *slice, int lane,
-                       keel_sparse_row row, keel_scalar scalar, void *values);
 
 #endif
