@@ -93,6 +93,11 @@ void keel_report_solve(keel_report *report, const keel_linear_system *system,
                      "%s%s after %" KEEL_PRI_GINDEX " iteration%s, relative residual %.2e",
                      result->converged ? "" : "NOT CONVERGED: ", reason, result->iterations,
                      result->iterations == 1 ? "" : "s", result->relative_residual);
+    keel_report_real(report, "row_scaled_residual", result->row_scaled_residual);
+    if (result->row_scaled_residual > 0)
+        keel_report_line(report, "scaling",
+                         "a few rows dominate b, so the row-scaled residual counts too: %.2e",
+                         result->row_scaled_residual);
     if (!result->converged)
         keel_report_not_converged(report);
     if (system->solution_is_ones)

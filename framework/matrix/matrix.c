@@ -180,6 +180,11 @@ keel_permutation *keel_matrix_permutation(const keel_matrix *matrix)
     return matrix->permutation;
 }
 
+keel_index keel_matrix_callers_rows(const keel_matrix *matrix)
+{
+    return matrix->callers_rows;
+}
+
 keel_gindex keel_matrix_revision(const keel_matrix *matrix)
 {
     return matrix->revision;

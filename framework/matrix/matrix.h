@@ -22,6 +22,9 @@ keel_scalar keel_matrix_scalar(const keel_matrix *matrix);
 /* The distribution of the matrix's own rows. */
 const keel_partition *keel_matrix_partition(const keel_matrix *matrix);
 
+/* The length of this rank's vectors in the caller's order. */
+keel_index keel_matrix_callers_rows(const keel_matrix *matrix);
+
 /* NULL where the matrix's order is the caller's. */
 keel_permutation *keel_matrix_permutation(const keel_matrix *matrix);
 

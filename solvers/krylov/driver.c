@@ -22,13 +22,14 @@ typedef struct {
     keel_system *system;
     const void *b;
     void *x;
-    double b_norm;
-    double target, scaled_target; /* for the judged norm, and the row-scaled one */
+    double b_norm, scaled_b_norm; /* the second with rows scaled, if there are heavy ones */
+    double target;                /* for the judged norm */
     keel_progress progress;
 
     /* Of the present x. Its residual, masked unless it has converged, is the first work vector. */
     bool is_zero, is_finite, converged;
     double residual, judged; /* the 2-norm, and the hooks' norm */
+    double scaled;           /* the row-scaled norm over that of b, or 0 */
     double excess;           /* the factor by which it is too large, or the norm if none will do */
     double masked;           /* the 2-norm as the method sees it */
 
@@ -75,11 +76,13 @@ static keel_status judge(job *self)
     self->converged = hooks->accepts ? hooks->accepts(hooks->data, self->progress.iterations,
                                                       self->judged, self->progress.b_norm)
                                      : self->judged <= self->target;
+    if (weights) {
+        KEEL_TRY(keel_system_norm(self->system, weights, r, &self->scaled));
+        self->scaled /= self->scaled_b_norm;
+    }
     if (weights && !(self->residual <= self->solver->atol)) {
-        double scaled = 0;
-        KEEL_TRY(keel_system_norm(self->system, weights, r, &scaled));
-        self->excess = fmax(self->excess, scaled / self->scaled_target);
-        self->converged = self->converged && scaled <= self->scaled_target;
+        self->excess = fmax(self->excess, self->scaled / self->solver->rtol);
+        self->converged = self->converged && self->scaled <= self->solver->rtol;
     }
     self->converged = self->is_finite && (self->converged || self->residual == 0);
     self->masked = self->residual;
@@ -276,10 +279,8 @@ static keel_status set_targets(job *self)
         return KEEL_OK;
     KEEL_TRY(keel_penalty_examine(&solver->penalty, self->system, self->b, self->b_norm));
     const void *weights = solver->penalty.weights;
-    if (weights)
-        KEEL_TRY(keel_system_norm(self->system, weights, self->b, &self->scaled_target));
-    self->scaled_target *= solver->rtol;
-    return KEEL_OK;
+    return weights ? keel_system_norm(self->system, weights, self->b, &self->scaled_b_norm)
+                   : KEEL_OK;
 }
 
 /* Measures b, and notices a guess of zero, whose residual needs no product. */
@@ -328,6 +329,7 @@ static keel_status solve(job *self, keel_result *result)
         .iterations = self->progress.iterations,
         .residual = self->residual,
         .relative_residual = self->residual == 0 ? 0 : self->residual / self->b_norm,
+        .row_scaled_residual = self->scaled,
     };
     return KEEL_OK;
 }

@@ -113,15 +113,25 @@ keel_status keel_solve_in_own_order(keel_solver *solver, const void *b, void *x,
     return keel_drive(solver, b, x, result);
 }
 
+static keel_status check_arrays(const keel_matrix *matrix, const void *b, const void *x)
+{
+    keel_context *context = keel_matrix_context(matrix);
+    if (keel_matrix_callers_rows(matrix) == 0)
+        return KEEL_OK;
+    if (!b || !x)
+        return keel_fail(context, KEEL_BAD_INPUT, "%s is NULL on rank %d, which has rows",
+                         b ? "x" : "b", context->rank);
+    if (b == x)
+        return keel_fail(context, KEEL_BAD_INPUT, "b and x must not be the same array");
+    return KEEL_OK;
+}
+
 keel_status keel_solve(keel_solver *solver, const void *b, void *x, keel_result *result)
 {
     keel_matrix *matrix = solver->system.matrix;
     keel_context *context = solver->system.context;
     *result = (keel_result){.reason = KEEL_BREAKDOWN};
-    KEEL_TRY(keel_agree(
-        context, b != x || keel_matrix_partition(matrix)->count == 0 || solver->permuted
-                     ? KEEL_OK
-                     : keel_fail(context, KEEL_BAD_INPUT, "b and x must not be the same array")));
+    KEEL_TRY(keel_agree(context, check_arrays(matrix, b, x)));
     keel_permutation *permutation = keel_matrix_permutation(matrix);
     if (!permutation)
         return keel_solve_in_own_order(solver, b, x, result);

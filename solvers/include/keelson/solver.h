@@ -22,6 +22,9 @@ typedef struct {
     keel_gindex iterations;
     double residual;          /* |b - A x|, recomputed from x */
     double relative_residual; /* the same over |b|; 0 where both are 0 */
+    /* Where a few heavy rows dominate |b|, the relative residual with each row divided by its
+     * largest entry, which must meet rtol too. Else 0. */
+    double row_scaled_residual;
 } keel_result;
 
 /* Collective. `options` is the YAML of a deck's `solver`, such as "type: gmres, rtol: 1e-10",
@@ -29,8 +32,8 @@ typedef struct {
 KEEL_API keel_status keel_solver_create(keel_matrix *matrix, const char *options,
                                         keel_solver **solver);
 
-/* Collective. Improves x, which holds the initial guess. Not converging is a result, not an error.
- */
+/* Collective. Improves x, which holds the initial guess and must not overlap b. A rank with no rows
+ * may pass NULL for both. Not converging is a result, not an error. */
 KEEL_API keel_status keel_solve(keel_solver *solver, const void *b, void *x, keel_result *result);
 
 /* Hears of each iteration, with the method's estimate of the residual and the norm to reach. */

@@ -238,6 +238,20 @@ static void assert_finds(test_system *system, int first_method, uint64_t seed)
     free_system(system);
 }
 
+static void the_result_shows_which_test_fell_short(void **state)
+{
+    test_system system = grid_system(*state, SIDE, 0, true);
+    system.a[9][9] = 1e30;
+    distribute(&system, NULL, 1);
+    const whole_vector exact = random_vector(ROWS, 4), b = multiply(&system, false, &exact);
+    whole_vector x = {{0}};
+    const keel_result result =
+        solve_once(&system, create_solver(&system, "max_iterations: 2"), &b, &x);
+    assert_true(!result.converged && result.relative_residual < 1e-15);
+    assert_true(result.row_scaled_residual > 1e-2 && result.row_scaled_residual < 1);
+    free_system(&system);
+}
+
 static void penalty_rows_may_be_nearly_all_or_unequal(void **state)
 {
     test_system system = grid_system(*state, 12, 0, true);
@@ -270,6 +284,7 @@ static void scaled_equations_do_not_hide_the_others(void **state)
             solve_from_zero(&system, methods[2 + k % 2], preconditioner, &b, &x);
         assert_true(result.converged);
         assert_true(largest_difference(system.size, &x, &exact) < 1e-6 * size);
+        assert_true(result.row_scaled_residual > 0 && result.row_scaled_residual <= 1e-8);
         if (strcmp(preconditioner, "applied") != 0)
             assert_in_range(result.iterations, 10, 80);
     }
@@ -300,10 +315,10 @@ static void penalty_rows_are_judged_anew_for_each_system(void **state)
     free_system(&system);
 }
 
-static void bad_vectors_are_bad_input(void **state)
+static void refuse_bad_vectors(keel_context *context, const char *matrix_options)
 {
-    test_system system = grid_system(*state, SIDE, 0, true);
-    distribute(&system, NULL, 1);
+    test_system system = grid_system(context, SIDE, 0, true);
+    distribute(&system, matrix_options, 1);
     keel_solver *solver = create_solver(&system, "type: cg");
     whole_vector good = random_vector(ROWS, 1), bad = good;
     keel_result result;
@@ -315,28 +330,40 @@ static void bad_vectors_are_bad_input(void **state)
                  "initial guess holds NaN or infinity");
     assert_fails(system.context, keel_solve(solver, good.at, good.at, &result), KEEL_BAD_INPUT,
                  "same array");
+    assert_fails(context, keel_solve(solver, good.at, NULL, &result), KEEL_BAD_INPUT, "x is NULL");
     whole_vector x = {{0}};
     assert_true(solve_once(&system, solver, &good, &x).converged);
     free_system(&system);
 }
 
+static void bad_vectors_are_bad_input(void **state)
+{
+    refuse_bad_vectors(*state, NULL);
+    refuse_bad_vectors(*state, "ordering: always");
+}
+
 typedef struct {
     keel_matrix *matrix;
     const keel_context *context;
-    int calls_left;
+    int rows, calls_left;
+    bool spoils; /* once spent, it gives NaN instead of failing */
 } failing_operator;
 
 static int multiply_until_spent(void *data, const void *x, void *y)
 {
     failing_operator *self = data;
     assert_int_equal(keel_matrix_multiply(self->matrix, x, y), KEEL_OK);
-    return --self->calls_left == 0 && self->context->rank == 0 ? 7 : 0;
+    self->calls_left--;
+    for (int row = 0; self->spoils && self->calls_left <= 0 && row < self->rows; row++)
+        ((double *)y)[row] = NAN;
+    return !self->spoils && self->calls_left == 0 && self->context->rank == 0 ? 7 : 0;
 }
 
 static test_system wrap(const test_system *system, failing_operator *data)
 {
     const keel_operator callback = {system->count, KEEL_FLOAT64, multiply_until_spent,
                                     .data = data};
+    *data = (failing_operator){system->matrix, system->context, .rows = system->count};
     test_system shell = *system;
     assert_ok(shell.context, keel_matrix_from_operator(shell.context, &callback, &shell.matrix));
     return shell;
@@ -347,7 +374,7 @@ static void a_failed_callback_is_an_error_on_all_ranks(void **state)
     keel_context *context = *state;
     test_system system = grid_system(context, SIDE, 0, true);
     distribute(&system, NULL, 3);
-    failing_operator spent = {system.matrix, context, 0};
+    failing_operator spent = {0};
     const test_system shell = wrap(&system, &spent);
     const whole_vector b = random_vector(ROWS, 1);
     for (int k = 0; k < METHODS; k++) {
@@ -369,11 +396,35 @@ static void a_failed_callback_is_an_error_on_all_ranks(void **state)
     free_system(&system);
 }
 
+static void nan_from_a_callback_leaves_no_trace(void **state)
+{
+    test_system system = grid_system(*state, SIDE, 0, true);
+    distribute(&system, NULL, 3);
+    failing_operator spent;
+    const test_system shell = wrap(&system, &spent);
+    const whole_vector b = random_vector(ROWS, 1);
+    spent.spoils = true;
+    for (int k = 0; k < 2 * METHODS; k++) {
+        whole_vector x = {{0}}, fresh;
+        keel_result result;
+        keel_solver *solver = create_solver(&shell, "type: %s", methods[k / 2]);
+        spent.calls_left = k % 2 ? 1 : 6;
+        assert_ok(system.context, try_solve(&shell, solver, &b, &x, &result));
+        assert_true(result.reason == KEEL_DIVERGED && result.relative_residual == 1);
+        spent.calls_left = 1000;
+        assert_true(solve_once(&shell, solver, &b, &x).converged);
+        solve_from_zero(&shell, methods[k / 2], "none", &b, &fresh);
+        assert_true(largest_difference(ROWS, &x, &fresh) == 0);
+    }
+    keel_matrix_destroy(shell.matrix);
+    free_system(&system);
+}
+
 static void only_a_guess_of_zero_spares_the_first_product(void **state)
 {
     test_system system = grid_system(*state, SIDE, 0, true);
     distribute(&system, NULL, 3);
-    failing_operator counted = {system.matrix, system.context, 0};
+    failing_operator counted = {0};
     const test_system shell = wrap(&system, &counted);
     const whole_vector b = random_vector(ROWS, 1);
     for (int products = 0; products < 2; products++) {
@@ -496,6 +547,8 @@ TEST_MAIN(cmocka_unit_test(cg_refuses_an_indefinite_matrix_but_not_a_negative_on
           cmocka_unit_test(penalty_rows_are_judged_anew_for_each_system),
           cmocka_unit_test(only_a_guess_of_zero_spares_the_first_product),
           cmocka_unit_test(penalty_rows_may_be_nearly_all_or_unequal),
+          cmocka_unit_test(nan_from_a_callback_leaves_no_trace),
+          cmocka_unit_test(the_result_shows_which_test_fell_short),
           cmocka_unit_test(bad_vectors_are_bad_input),
           cmocka_unit_test(a_failed_callback_is_an_error_on_all_ranks),
           cmocka_unit_test(a_method_that_needs_a_missing_transpose_is_refused),
