@@ -26,6 +26,7 @@ typedef struct {
 
 /* One thread's tiles. */
 typedef struct {
+    _Alignas(64) double seconds; /* in this pass; a cache line for each thread */
     keel_index begin, end;
     keel_index shared_count, waiting_count;
     void *waiting; /* the products of the tiles that wait for ghosts */
@@ -69,6 +70,8 @@ struct keel_product {
     keel_part *parts;
     keel_index *part_begins; /* and the last one's end */
     int part_count;
+    double lost;          /* seconds by which threads were lately slower than one */
+    double crowded_until; /* the time up to which one thread does all parts */
     bool streams_vectors;
     keel_step *hinted_steps; /* room for a pass with prefetches; NULL if vectors stay in cache */
 };

@@ -1,11 +1,27 @@
 /* Runs the phases of a pass on each thread's part, with the halo exchange between them. */
 #include "cpu/cpu.h"
 
+#include <math.h>
+#include <time.h>
+
 #if KEELSON_THREADS
 #define OMP(directive) _Pragma(directive)
 #else
 #define OMP(directive)
 #endif
+
+/* Where another program takes a core, the threads wait a whole time slice for each other in every
+ * pass. Once they have lost this many seconds against one thread, that does all parts for a while.
+ * The parts stay the same, and so do the results. */
+#define TOLERATED_LOSS 0.01
+#define RESPITE 0.2
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
 
 static void clear(double *sums, int count)
 {
@@ -16,24 +32,80 @@ static void clear(double *sums, int count)
 /* Within a parallel region, and with no barrier at its end. */
 static void on_each_part(keel_phase *phase, const keel_sweep *sweep)
 {
-    const keel_part *parts = sweep->product->parts;
+    keel_part *parts = sweep->product->parts;
     OMP("omp for schedule(static) nowait")
-    for (int part = 0; part < sweep->product->part_count; part++)
+    for (int part = 0; part < sweep->product->part_count; part++) {
+        const double start = now();
         phase(sweep, &parts[part], parts[part].sums);
-}
-
-/* In a fixed order, and leaves the parts' sums cleared for the next pass. */
-static void collect_sums(const keel_sweep *sweep, double *sums)
-{
-    for (int number = 0; number < sweep->product->part_count; number++) {
-        double *own = sweep->product->parts[number].sums;
-        for (int k = 0; k < sweep->sum_count; k++)
-            sums[k] += own[k];
-        clear(own, sweep->sum_count);
+        parts[part].seconds += now() - start;
     }
 }
 
-static void multiply_on_one_thread(keel_sweep *sweep, const keel_ghost_source *ghosts, double *sums)
+/* Only the calling thread communicates. Returns how long it did. */
+static double multiply_in_team(keel_sweep *sweep, const keel_ghost_source *ghosts)
+{
+    const keel_kernels *kernels = sweep->product->kernels;
+    double waited = 0;
+    if (sweep->before.count > 0) {
+        on_each_part(kernels->shared, sweep);
+        OMP("omp barrier")
+    }
+    OMP("omp master")
+    if (ghosts)
+        ghosts->begin(ghosts->data, sweep->operand);
+    on_each_part(kernels->interior[sweep->by_stretches], sweep);
+    if (!ghosts)
+        return 0;
+    OMP("omp master")
+    {
+        const double start = now();
+        sweep->ghosts = ghosts->end(ghosts->data);
+        waited = now() - start;
+    }
+    OMP("omp barrier")
+    on_each_part(kernels->boundary, sweep);
+    return waited;
+}
+
+/* Adds the parts' sums in a fixed order and clears them. Returns the quickest part's time. */
+static double collect(const keel_sweep *sweep, double *sums)
+{
+    double quickest = INFINITY;
+    for (int number = 0; number < sweep->product->part_count; number++) {
+        keel_part *part = &sweep->product->parts[number];
+        for (int k = 0; k < sweep->sum_count; k++)
+            sums[k] += part->sums[k];
+        clear(part->sums, sweep->sum_count);
+        quickest = fmin(quickest, part->seconds);
+        part->seconds = 0;
+    }
+    return quickest;
+}
+
+static void run_on_threads(keel_product *product, keel_sweep *sweep, bool multiplies,
+                           const keel_ghost_source *ghosts, double *sums)
+{
+    const double start = now();
+    const int threads = start < product->crowded_until ? 1 : product->part_count;
+    double waited = 0;
+    OMP("omp parallel num_threads(threads) reduction(+ : waited)")
+    if (multiplies)
+        waited = multiply_in_team(sweep, ghosts);
+    else
+        on_each_part(product->kernels->alone[sweep->by_stretches], sweep);
+    const double on_one_thread = collect(sweep, sums) * product->part_count;
+    const double end = now(), lost = end - start - waited - on_one_thread;
+    if (threads == 1)
+        return;
+    /* What passes gain pays off the loss, and no single mishap is enough. */
+    product->lost = fmax(0, product->lost + fmin(lost, TOLERATED_LOSS / 2));
+    if (product->lost > TOLERATED_LOSS) {
+        product->crowded_until = end + RESPITE;
+        product->lost = TOLERATED_LOSS / 2;
+    }
+}
+
+static void multiply_alone(keel_sweep *sweep, const keel_ghost_source *ghosts, double *sums)
 {
     const keel_kernels *kernels = sweep->product->kernels;
     const keel_part *part = sweep->product->parts;
@@ -48,57 +120,36 @@ static void multiply_on_one_thread(keel_sweep *sweep, const keel_ghost_source *g
     }
 }
 
-/* Only the calling thread communicates. */
-static void multiply_on_threads(keel_sweep *sweep, const keel_ghost_source *ghosts)
-{
-    const keel_kernels *kernels = sweep->product->kernels;
-    OMP("omp parallel num_threads(sweep->product->part_count)")
-    {
-        if (sweep->before.count > 0) {
-            on_each_part(kernels->shared, sweep);
-            OMP("omp barrier")
-        }
-        OMP("omp master")
-        if (ghosts)
-            ghosts->begin(ghosts->data, sweep->operand);
-        on_each_part(kernels->interior[sweep->by_stretches], sweep);
-        if (ghosts) {
-            OMP("omp master")
-            sweep->ghosts = ghosts->end(ghosts->data);
-            OMP("omp barrier")
-            on_each_part(kernels->boundary, sweep);
-        }
-    }
-}
-
 void keel_cpu_run_product(keel_product *product, const keel_pass *pass,
                           const keel_operands *operands, const keel_ghost_source *ghosts,
                           double *sums)
 {
-    keel_sweep sweep = {
-        product, pass->before,    pass->after, operands, operands->vectors[pass->operand],
-        NULL,    pass->sum_count, false};
+    keel_sweep sweep = {.product = product,
+                        .before = pass->before,
+                        .after = pass->after,
+                        .operands = operands,
+                        .operand = operands->vectors[pass->operand],
+                        .sum_count = pass->sum_count};
     keel_add_hints(&sweep, false);
     clear(sums, pass->sum_count);
-    if (product->part_count == 1) {
-        multiply_on_one_thread(&sweep, ghosts, sums);
-        return;
-    }
-    multiply_on_threads(&sweep, ghosts);
-    collect_sums(&sweep, sums);
+    if (product->part_count == 1)
+        multiply_alone(&sweep, ghosts, sums);
+    else
+        run_on_threads(product, &sweep, true, ghosts, sums);
 }
 
 void keel_cpu_run_stage(keel_product *product, keel_stage stage, const void *start,
                         const keel_operands *operands, int sum_count, double *sums)
 {
-    keel_sweep sweep = {product, {NULL, 0}, stage, operands, start, NULL, sum_count, false};
+    keel_sweep sweep = {.product = product,
+                        .after = stage,
+                        .operands = operands,
+                        .operand = start,
+                        .sum_count = sum_count};
     keel_add_hints(&sweep, start != NULL);
     clear(sums, sum_count);
-    if (product->part_count == 1) {
+    if (product->part_count == 1)
         product->kernels->alone[sweep.by_stretches](&sweep, product->parts, sums);
-        return;
-    }
-    OMP("omp parallel num_threads(product->part_count)")
-    on_each_part(product->kernels->alone[sweep.by_stretches], &sweep);
-    collect_sums(&sweep, sums);
+    else
+        run_on_threads(product, &sweep, false, NULL, sums);
 }
