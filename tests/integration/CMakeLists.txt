@@ -1,4 +1,4 @@
-# Tests that go through the real program: each NAME.c here, and the two scripts.
+# Tests that go through the real program: each NAME.c here, and the scripts.
 
 foreach(plugin probe stale)
   add_library(${plugin} MODULE plugins/${plugin}.c)
@@ -25,6 +25,7 @@ endforeach()
 
 add_test(NAME integration.reference
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/reference.sh $<TARGET_FILE:keelson_program>)
+add_test(NAME integration.example COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/example.sh)
 add_test(NAME integration.install
   COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER} "CFLAGS=${CMAKE_C_FLAGS}"
     ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}
