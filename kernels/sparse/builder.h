@@ -107,10 +107,14 @@ static inline void keel_visit_value(const keel_visit *visit, keel_index row, kee
         visit->visit(visit->data, row, column, value);
 }
 
-/* Adding zero turns -0.0 into +0.0, and changes nothing else. */
+/* Adding zero turns -0.0 into +0.0, and changes nothing else. It follows the rounding, which can
+ * itself give -0.0. */
 static inline void keel_put_entry(keel_scalar scalar, void *values, keel_gindex at, double value)
 {
-    keel_put(scalar, values, at, value + 0.0);
+    if (scalar == KEEL_FLOAT64)
+        ((double *)values)[at] = value + 0.0;
+    else
+        ((float *)values)[at] = (float)value + 0.0F;
 }
 
 static inline void keel_pad(keel_scalar scalar, void *values, keel_gindex count)

@@ -47,10 +47,11 @@ static bool repeats_offsets(keel_sparse_row row, keel_sparse_row next)
     return !differs;
 }
 
-/* What an index of the tile's row `row` exceeds its offset by. */
+/* What an index of the tile's row `row` exceeds its offset by. It may wrap for the rows
+ * past the matrix's end, which have no entries. */
 static int32_t index_on_diagonal(const keel_builder *builder, int row)
 {
-    return builder->source->first_column + builder->first_row + row;
+    return (int32_t)((keel_gindex)builder->source->first_column + builder->first_row + row);
 }
 
 /* False if the offsets are too many for diagonals to be worth it. */
