@@ -100,7 +100,7 @@ static keel_status transpose_operator(keel_matrix *matrix)
     keel_operator swapped = matrix->callback;
     swapped.multiply = matrix->callback.multiply_transposed;
     swapped.multiply_transposed = matrix->callback.multiply;
-    if (!swapped.multiply)
+    if (keel_anywhere(matrix->context, !swapped.multiply))
         return keel_fail(matrix->context, KEEL_BAD_INPUT,
                          "the method needs A', but the operator has no multiply_transposed");
     return keel_matrix_from_operator(matrix->context, &swapped, &matrix->transposed);

@@ -54,10 +54,7 @@ static keel_status prepare(keel_matrix *matrix, const keel_rows *rows, keel_spli
 {
     KEEL_TRY(
         keel_split_rows(matrix->context, rows, matrix->storage == KEEL_STORAGE_ORDERED, split));
-    if (!matrix->diagonal)
-        KEEL_TRY(keep_partition(matrix, &rows->partition));
-    measure_rows(matrix, rows);
-    return KEEL_OK;
+    return matrix->diagonal ? KEEL_OK : keep_partition(matrix, &rows->partition);
 }
 
 static const keel_sparse_source *ghost_part(const keel_split *split)
@@ -133,6 +130,8 @@ keel_status keel_matrix_store(keel_matrix *matrix, const keel_rows *rows, bool e
 {
     keel_split split;
     keel_status status = keel_agree(matrix->context, prepare(matrix, rows, &split));
+    if (status == KEEL_OK)
+        measure_rows(matrix, rows);
     if (status == KEEL_OK && !(matrix->product && refresh(matrix, &split))) {
         split.own.expendable = expendable;
         status = rebuild(matrix, &split);

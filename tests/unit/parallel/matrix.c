@@ -235,6 +235,24 @@ static void the_transpose_is_the_adjoint(void **state)
     free_rows(&rows);
 }
 
+static int do_nothing(void *data, const void *x, void *y)
+{
+    (void)data, (void)x, (void)y;
+    return 0;
+}
+
+static void a_transpose_that_one_rank_lacks_fails_on_all(void **state)
+{
+    keel_context *context = *state;
+    const keel_operator callback = {1, KEEL_FLOAT64, do_nothing,
+                                    .multiply_transposed = context->rank > 0 ? do_nothing : NULL};
+    keel_matrix *matrix = NULL, *transposed = NULL;
+    assert_ok(context, keel_matrix_from_operator(context, &callback, &matrix));
+    assert_fails(context, keel_matrix_transposed(matrix, &transposed), KEEL_BAD_INPUT,
+                 "no multiply_transposed");
+    keel_matrix_destroy(matrix);
+}
+
 /* The last rank gives three rows, and the others none. */
 static keel_status create_from(keel_context *context, keel_csr csr, keel_matrix **matrix)
 {
@@ -294,5 +312,6 @@ TEST_MAIN(cmocka_unit_test(grids_need_no_indices_and_half_their_values),
           cmocka_unit_test(a_permutation_is_invisible),
           cmocka_unit_test(ordered_storage_gives_the_same_bits_on_any_ranks),
           cmocka_unit_test(the_transpose_is_the_adjoint),
+          cmocka_unit_test(a_transpose_that_one_rank_lacks_fails_on_all),
           cmocka_unit_test(rows_may_be_unsorted_repeated_and_counted_from_one),
           cmocka_unit_test(bad_rows_are_named_on_every_rank))
