@@ -117,7 +117,7 @@ static int common_block_size(const keel_context *context, const keel_rows *rows)
     const keel_sparse_source own = keel_own_source(rows);
     int dividing = ~0; /* bit k: k divides the size */
     if (own.rows > 0) {
-        const int size = rows->wide ? 1 : keel_source_blocking(&own, 0.45).size;
+        const int size = rows->wide ? 1 : keel_source_block_size(&own, KEEL_USEFUL_YIELD);
         for (int k = 2; k <= KEEL_LARGEST_BLOCK; k++)
             dividing &= size % k == 0 ? ~0 : ~(1 << k);
     }

@@ -32,7 +32,7 @@ keel_permutation *keel_matrix_permutation(const keel_matrix *matrix);
 keel_gindex keel_matrix_revision(const keel_matrix *matrix);
 
 /* Runs a pass, and leaves this rank's share of its sums. Collective if the pass has a product.
- * Only an operator's callback can fail, and then all ranks know. */
+ * It fails, on all ranks, only in an operator's callback or after an update has failed. */
 keel_status keel_matrix_run(keel_matrix *matrix, const keel_pass *pass,
                             const keel_operands *operands, double *sums);
 

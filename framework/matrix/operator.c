@@ -18,10 +18,10 @@ static keel_status check_operator(keel_context *context, const keel_operator *ca
 static bool equip(keel_matrix *matrix, const keel_operator *callback)
 {
     const size_t size = keel_scalar_bytes(matrix->scalar);
+    /* The callback's own traffic is unknown, so vectors are taken to stay in cache. */
     const keel_product_recipe recipe = {.scalar = matrix->scalar,
                                         .rows = matrix->partition.count,
-                                        .cache_bytes =
-                                            INT32_MAX, /* the callback's own traffic is unknown */
+                                        .cache_bytes = INT32_MAX,
                                         .threads = matrix->context->threads};
     matrix->callback = *callback;
     matrix->callers_rows = recipe.rows;

@@ -4,7 +4,7 @@
 #include "matrix/parts.h"
 #include "transport/message.h"
 
-/* An odd number of whole tiles and one cache line, so that equal rows of many columns spread over
+/* An odd multiple of 512 bytes and one cache line, so that equal rows of many columns spread over
  * the cache's sets. */
 static size_t column_bytes(keel_index rows, keel_scalar scalar)
 {

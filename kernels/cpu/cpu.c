@@ -24,8 +24,7 @@ static keel_forms choose_forms(const keel_product_recipe *recipe, const keel_ker
     const keel_gindex bytes = source->starts[source->rows] * (int)keel_scalar_bytes(recipe->scalar);
     const bool any = recipe->storage == KEEL_STORAGE_AUTO;
     const bool square = source == recipe->own;
-    /* A core's own cache holds about a tenth as much. Even there, mirrors pay once they are large.
-     */
+    /* A core's own cache holds about a tenth as much. Mirrors pay from a quarter of that. */
     const keel_gindex near_bytes = recipe->cache_bytes / 10;
     return (keel_forms){
         .diagonals = any,

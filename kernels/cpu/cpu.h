@@ -51,10 +51,9 @@ typedef void keel_phase(const keel_sweep *sweep, const keel_part *part, double *
 typedef struct {
     keel_phase *alone[2]; /* `after` with no product, starting from the operand if there is one */
     keel_phase *shared;   /* `before` on the shared tiles */
-    keel_phase
-        *interior[2];     /* the rest of `before`, the own product, and `after` where it can run */
-    keel_phase *boundary; /* the ghosts' product, and the rest of `after` */
-    bool permutes;        /* windows are faster than gathers */
+    keel_phase *interior[2]; /* the rest of `before`, the own product, most of `after` */
+    keel_phase *boundary;    /* the ghosts' product, and the rest of `after` */
+    bool permutes;           /* windows are faster than gathers */
 } keel_kernels;
 
 extern const keel_kernels keel_baseline_float64, keel_baseline_float32;

@@ -33,7 +33,7 @@ typedef scalar lane __attribute__((vector_size(LANES * SCALAR_BYTES)));
 /* Sums over many rows are kept in float64 whatever the scalar. */
 typedef double wide_lane __attribute__((vector_size(LANES * 8)));
 
-/* Holds a column of a small block, or part of one. */
+/* Holds a row of a small block, or part of one. */
 #if LANES == 2
 #define SHORT_LANES 2
 #else
@@ -42,8 +42,7 @@ typedef double wide_lane __attribute__((vector_size(LANES * 8)));
 typedef scalar short_lane __attribute__((vector_size(SHORT_LANES * SCALAR_BYTES)));
 
 #define KERNEL static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 8")
-#define EACH_LANE(k, count) UNROLLED for (int(k) = 0; (k) < (count); (k)++)
+#define EACH_LANE(k, count) _Pragma("GCC unroll 8") for (int(k) = 0; (k) < (count); (k)++)
 
 KERNEL lane load(const scalar *from)
 {
@@ -301,8 +300,10 @@ KERNEL double sum_lanes(const wide_lane *value)
 {
     double sums[LANES];
     memcpy(sums, value, sizeof sums);
-    UNROLLED for (int half = LANES / 2; half > 0; half /= 2) EACH_LANE (k, half) sums[k] +=
-        sums[k + half];
+#pragma GCC unroll 8
+    for (int half = LANES / 2; half > 0; half /= 2)
+        EACH_LANE (k, half)
+            sums[k] += sums[k + half];
     return sums[0];
 }
 

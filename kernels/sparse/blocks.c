@@ -29,17 +29,17 @@ static double least_yield(keel_forms forms)
 {
     if (forms.mirrors)
         return 0.4;
-    return forms.windows && forms.in_cache ? 0.65 : 0.45;
+    return forms.windows && forms.in_cache ? 0.65 : KEEL_USEFUL_YIELD;
 }
 
 void keel_prepare_blocks(keel_builder *builder)
 {
     const keel_sparse_source *source = builder->source;
     keel_blocks *blocks = &builder->tiled->blocks;
-    blocks->size = keel_source_blocking(source, least_yield(builder->forms)).size;
+    blocks->size = keel_source_block_size(source, least_yield(builder->forms));
     if (blocks->size == 1)
         return;
-    /* Room for the worst case costs nothing until it is touched. */
+    /* Room for half as much padding as entries; once it is full, tiles take other forms. */
     const keel_gindex capacity =
         keel_min(source->starts[source->rows] * 3 / 2 / area(builder), UINT32_MAX);
     const keel_index rows = source->rows / blocks->size;

@@ -23,13 +23,17 @@ typedef struct {
 
 static inline bool keel_trial_is_due(keel_trial *trial)
 {
-    return trial->pause == 0 || trial->pause-- == 0;
+    if (trial->pause == 0)
+        return true;
+    trial->pause--;
+    return false;
 }
 
 static inline void keel_trial_record(keel_trial *trial, bool succeeded)
 {
+    enum { LONGEST_PAUSE = 7 }; /* in tiles */
     trial->failures = succeeded ? 0 : trial->failures + 1;
-    trial->pause = (int)keel_min(trial->failures / 2, 7);
+    trial->pause = (int)keel_min(trial->failures / 2, LONGEST_PAUSE);
 }
 
 typedef struct {
@@ -44,9 +48,7 @@ typedef struct {
     keel_sparse_row rows[KEEL_TILE];
     keel_gindex entries;
 
-    /* Scratch, with room for three times the entries of any tile and of the block rows across its
-     * ends.
-     */
+    /* Scratch for any tile, with the block rows across its ends. */
     int32_t *spare_indices;
     double *spare_values;
     void *spread; /* a tile's values as their form lays them out */

@@ -66,6 +66,7 @@ static bool tally_offsets(const keel_builder *builder, tally *seen)
         for (keel_index k = 0; k < rows->length; k++)
             if (!add_to_tally(seen, rows->indices[k] - index_on_diagonal(builder, row), alike))
                 return false;
+        /* An offset serves under eight rows on average. */
         if (seen->count > builder->entries / 8 + KEEL_SLICE)
             return false;
     }

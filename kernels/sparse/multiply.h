@@ -8,7 +8,10 @@
 enum { PARTS = KEEL_SLICE / LANES, ACROSS = 8 };
 
 /* Bytes that a prefetch runs ahead: the hardware's own falls behind while a kernel computes. */
-enum { VALUES_AHEAD = 4096, INDICES_AHEAD = 1024 };
+enum { VALUES_AHEAD = 4096, INDICES_AHEAD = 1024, SHARED_AHEAD = 4 * KEEL_TILE * SCALAR_BYTES };
+
+/* Rows back, beyond which a mirror's values have left the nearest cache. */
+enum { FAR_MIRROR = 16 * KEEL_TILE };
 
 KERNEL void add_diagonal(lane *sums, const scalar *values, const scalar *x, bool streams)
 {
@@ -49,7 +52,7 @@ KERNEL void multiply_diagonals(const keel_tile *tile, const scalar *x, scalar *y
             if (k >= mirrors)
                 continue;
             const keel_mirror *mirror = &tile->mirrors[k];
-            if (streams && mirror->offset < -16 * KEEL_TILE)
+            if (streams && mirror->offset < -FAR_MIRROR)
                 prefetch((const scalar *)mirror->later + row, ACROSS * LANES,
                          stored * KEEL_TILE * SCALAR_BYTES);
             add_mirror(sums, mirror, row, opaque(x + (mirror->offset + row)));
@@ -193,12 +196,11 @@ KERNEL void collect_pending(scalar *pending, keel_index ring, scalar *y)
         store(pending + row, (lane){0});
         store(beyond + row, (lane){0});
     }
-    prefetch(pending, KEEL_TILE, 4 * KEEL_TILE * SCALAR_BYTES);
-    prefetch(beyond, KEEL_TILE, 4 * KEEL_TILE * SCALAR_BYTES);
+    prefetch(pending, KEEL_TILE, SHARED_AHEAD);
+    prefetch(beyond, KEEL_TILE, SHARED_AHEAD);
 }
 
-/* Sets the tile's 64 scalars of y. What is shared needs the thread's scratch, and tiles in order.
- */
+/* Sets the tile's 64 scalars of y. Sharing needs the thread's scratch, and tiles in order. */
 KERNEL void multiply_tile(const keel_tiled *tiled, keel_index number, const scalar *x, scalar *y,
                           scalar *scratch)
 {
@@ -210,7 +212,7 @@ KERNEL void multiply_tile(const keel_tiled *tiled, keel_index number, const scal
     const keel_index ring = tiled->pending_tiles, first = number * KEEL_TILE;
     scalar *pending = ring > 0 ? scratch + (ptrdiff_t)(number % ring) * KEEL_TILE : NULL;
     if (tile->shared && pending) {
-        prefetch(x + first, KEEL_TILE, 4 * KEEL_TILE * SCALAR_BYTES);
+        prefetch(x + first, KEEL_TILE, SHARED_AHEAD);
         multiply_shared(tile->shared, first, x + first, pending);
     }
     if (tile->slices.count > 0)

@@ -5,8 +5,9 @@
 #include "sparse/builder.h"
 
 enum {
-    FARTHEST = 60000, /* keeps a slice's columns near, and the pending sums in cache */
-    LONGEST_ROW = 256 /* of those that share: there are no long rows to spare the padding */
+    FARTHEST = 60000,  /* keeps a slice's columns near, and the pending sums in cache */
+    LONGEST_ROW = 256, /* of those that share: there are no long rows to spare the padding */
+    ROWS_AHEAD = 4     /* that a prefetch runs */
 };
 
 void keel_prepare_sharing(keel_builder *builder)
@@ -98,8 +99,8 @@ void keel_sift_tile(keel_builder *builder, keel_sparse_row *shared)
     const int rows = (int)keel_min(KEEL_TILE, source->rows - builder->first_row);
     builder->entries = 0;
     for (int row = 0; row < rows; row++) {
-        if (shared && row + 4 < rows)
-            prefetch_opposites(builder, builder->rows[row + 4]);
+        if (shared && row + ROWS_AHEAD < rows)
+            prefetch_opposites(builder, builder->rows[row + ROWS_AHEAD]);
         sift_row(builder, row, shared);
     }
 }

@@ -1,42 +1,7 @@
 /* The form that takes anything: slices of eight rows, which advance by one entry each in a step. */
-#include "sparse/builder.h"
+#include "sparse/layout.h"
 
 #include <string.h>
-
-/* A slice before it is stored. */
-typedef struct {
-    keel_slice header;
-    int first; /* its first row, as a position in the layout's order */
-    const uint32_t *windows;
-    const int32_t *steps; /* of the entries in those windows */
-} draft;
-
-/* One way to cut a tile into slices. */
-typedef struct {
-    const keel_sparse_row *rows;
-    uint8_t order[KEEL_TILE];
-    draft slices[KEEL_TILE];
-    int slice_count;
-    keel_gindex cost;
-} layout;
-
-/* Half cycles where the matrix is in cache; else about as much for each 8 bytes of traffic. */
-enum { GATHER_COST = 10, SLICE_COST = 6, LONG_ROW_COST = 16, SORTING_COST = 80 };
-
-/* In a tile. With rows shorter than this implies, a slice's fixed cost hides what windows save. */
-enum { FEWEST_FOR_WINDOWS = 4 * KEEL_TILE };
-
-/* Longer rows have more entries in each window. */
-static int window_depth(const keel_builder *builder)
-{
-    return builder->entries >= 14 * KEEL_TILE ? 3 : 2;
-}
-
-static int window_cost(const keel_builder *builder)
-{
-    const int depth = window_depth(builder);
-    return builder->forms.in_cache ? 4 * depth - 1 : 6 * depth;
-}
 
 /* Of the header and the columns. */
 static size_t index_bytes(const keel_slice *slice)
@@ -52,135 +17,13 @@ static keel_slice *next_slice(const keel_slice *slice)
     return (keel_slice *)((const char *)slice + index_bytes(slice));
 }
 
-/* Longest first and stable: a counting sort, then insertion among the rows too long for it. */
-static void sort_by_length(const keel_sparse_row *rows, uint8_t *order)
-{
-    enum { LONGEST = 127 };
-    uint8_t starts[LONGEST + 2] = {0};
-    keel_gindex longest = 0;
-    for (int row = 0; row < KEEL_TILE; row++)
-        longest = keel_max(longest, keel_min(rows[row].length, LONGEST));
-    for (int row = 0; row < KEEL_TILE; row++)
-        starts[longest - keel_min(rows[row].length, LONGEST) + 1]++;
-    for (int shorter = 0; shorter < longest; shorter++)
-        starts[shorter + 1] += starts[shorter];
-    for (int row = 0; row < KEEL_TILE; row++) {
-        int place = starts[longest - keel_min(rows[row].length, LONGEST)]++;
-        if (rows[row].length > LONGEST)
-            for (; place > 0 && rows[order[place - 1]].length < rows[row].length; place--)
-                order[place] = order[place - 1];
-        order[place] = (uint8_t)row;
-    }
-}
-
-static keel_index length_at(const layout *cut, int position)
-{
-    return position < KEEL_TILE ? cut->rows[cut->order[position]].length : 0;
-}
-
-static keel_gindex cost_of_slices_from(const layout *cut, int first)
-{
-    keel_gindex cost = 0;
-    for (; length_at(cut, first) > 0; first += KEEL_SLICE)
-        cost += SLICE_COST + (keel_gindex)GATHER_COST * length_at(cut, first);
-    return cost;
-}
-
-/* How many of the longest rows are cheaper alone than with the padding that they would cause. */
-static int count_long_rows(layout *cut, bool allowed)
-{
-    int best = 0;
-    keel_gindex alone = SORTING_COST;
-    cut->cost = alone + cost_of_slices_from(cut, 0);
-    for (int count = 1; allowed && count <= 2 * KEEL_SLICE; count++) {
-        const keel_index length = length_at(cut, count - 1);
-        if (length < KEEL_SLICE)
-            break;
-        alone += LONG_ROW_COST + GATHER_COST * keel_divide_up(length, KEEL_SLICE);
-        const keel_gindex cost = alone + cost_of_slices_from(cut, count);
-        if (cost < cut->cost) {
-            cut->cost = cost;
-            best = count;
-        }
-    }
-    return best;
-}
-
-static void add_draft(layout *cut, int first, keel_gindex steps, bool is_long)
-{
-    cut->slices[cut->slice_count++] =
-        (draft){{.steps = (int32_t)steps, .kind = KEEL_FAR, .is_long = is_long}, first, NULL, NULL};
-}
-
-static void lay_out_by_length(const keel_sparse_row *rows, layout *cut, bool with_long_rows)
-{
-    cut->rows = rows;
-    sort_by_length(rows, cut->order);
-    const int long_rows = count_long_rows(cut, with_long_rows);
-    cut->slice_count = 0;
-    for (int first = long_rows; length_at(cut, first) > 0; first += KEEL_SLICE)
-        add_draft(cut, first, length_at(cut, first), false);
-    for (int row = 0; row < long_rows; row++)
-        add_draft(cut, row, keel_divide_up(length_at(cut, row), KEEL_SLICE), true);
-}
-
-static keel_gindex longest_of(const keel_sparse_row *rows)
-{
-    keel_gindex longest = 0;
-    for (int lane = 0; lane < KEEL_SLICE; lane++)
-        longest = keel_max(longest, rows[lane].length);
-    return longest;
-}
-
-/* Turns the layout's last slice into windows, if those cost less than its gathers. */
-static bool try_windows(const keel_builder *builder, layout *cut, keel_window_room *room)
-{
-    draft *slice = &cut->slices[cut->slice_count - 1];
-    const keel_gindex gathering = (keel_gindex)GATHER_COST * slice->header.steps;
-    const int depth = window_depth(builder);
-    const keel_gindex count = keel_find_windows(builder->source, &builder->rows[slice->first],
-                                                depth, gathering / window_cost(builder), *room);
-    if (count < 0)
-        return false;
-    slice->header.steps = (int32_t)count * depth;
-    slice->header.kind = depth == 2 ? KEEL_WINDOWS_OF_2 : KEEL_WINDOWS_OF_3;
-    slice->windows = room->windows;
-    slice->steps = room->steps;
-    room->windows += count * (1 + depth);
-    for (int lane = 0; lane < KEEL_SLICE; lane++)
-        room->steps += builder->rows[slice->first + lane].length + 1;
-    cut->cost += count * window_cost(builder) - gathering;
-    return true;
-}
-
-/* Keeps the rows in order, where neighbours' columns may fit into windows. Gives up, with a cost
- * above `to_beat`, as soon as that seems out of reach. */
-static void lay_out_in_order(const keel_builder *builder, layout *cut, keel_gindex to_beat,
-                             bool with_windows)
-{
-    keel_window_room room = builder->window_room;
-    cut->rows = builder->rows;
-    int patience = with_windows ? 2 : 0;
-    cut->slice_count = 0;
-    cut->cost = 0;
-    for (int row = 0; row < KEEL_TILE; row++)
-        cut->order[row] = (uint8_t)row;
-    for (int first = 0; first < KEEL_TILE && cut->cost <= to_beat; first += KEEL_SLICE) {
-        const keel_gindex longest = longest_of(&builder->rows[first]);
-        add_draft(cut, first, longest, false);
-        cut->cost += SLICE_COST + longest * GATHER_COST;
-        if (patience > 0)
-            patience += try_windows(builder, cut, &room) ? 1 : -1;
-    }
-}
-
-static int lanes_of(const draft *slice)
+static int lanes_of(const keel_draft *slice)
 {
     return slice->header.is_long ? 1 : (int)keel_min(KEEL_SLICE, KEEL_TILE - slice->first);
 }
 
 /* Finds the columns that a slice spans, and with them the width of its indices. */
-static void measure(keel_builder *builder, const layout *cut, draft *slice)
+static void measure(keel_builder *builder, const keel_layout *cut, keel_draft *slice)
 {
     const keel_index shift = builder->source->first_column;
     keel_gindex least = builder->source->columns, most = 0, entries = 0;
@@ -266,7 +109,7 @@ static void write_values(keel_scalar scalar, const keel_slice *slice, const keel
     }
 }
 
-static void write_slice(keel_builder *builder, const layout *cut, const draft *from,
+static void write_slice(keel_builder *builder, const keel_layout *cut, const keel_draft *from,
                         keel_slice *slice, void *values)
 {
     keel_sparse_row rows[KEEL_SLICE] = {{0}};
@@ -305,12 +148,12 @@ static int slots_of(const keel_slice *slice)
     return slice->is_long ? 1 : KEEL_SLICE;
 }
 
-static void write_slots(const layout *cut, uint8_t *slots)
+static void write_slots(const keel_layout *cut, uint8_t *slots)
 {
     int slot = KEEL_SLICE;
-    for (const draft *slice = cut->slices; slice < cut->slices + cut->slice_count; slice++) {
+    for (const keel_draft *slice = cut->slices; slice < cut->slices + cut->slice_count; slice++) {
         /* An empty row keeps slot 0, so that new values cannot take a lane that is not used. */
-        for (int lane = 0; lane < lanes_of(slice) && length_at(cut, slice->first + lane) > 0;
+        for (int lane = 0; lane < lanes_of(slice) && keel_length_at(cut, slice->first + lane) > 0;
              lane++)
             slots[cut->order[slice->first + lane]] = (uint8_t)(slot + lane);
         slot += slots_of(&slice->header);
@@ -318,12 +161,12 @@ static void write_slots(const layout *cut, uint8_t *slots)
 }
 
 /* The slots take `slot_bytes`: none if the rows are in order. */
-static void store(keel_builder *builder, layout *cut, size_t slot_bytes, keel_slices *slices)
+static void store(keel_builder *builder, keel_layout *cut, size_t slot_bytes, keel_slices *slices)
 {
     const keel_scalar scalar = builder->tiled->scalar;
     keel_gindex steps = 0;
     size_t bytes = 0;
-    for (draft *slice = cut->slices; slice < cut->slices + cut->slice_count; slice++) {
+    for (keel_draft *slice = cut->slices; slice < cut->slices + cut->slice_count; slice++) {
         measure(builder, cut, slice);
         steps += slice->header.steps;
         bytes += index_bytes(&slice->header);
@@ -344,17 +187,9 @@ static void store(keel_builder *builder, layout *cut, size_t slot_bytes, keel_sl
 
 void keel_take_slices(keel_builder *builder)
 {
-    layout by_length, in_order;
-    lay_out_by_length(builder->rows, &by_length, builder->forms.long_rows);
-    const bool with_windows = builder->forms.windows && builder->source->columns >= KEEL_WINDOW &&
-                              builder->entries >= FEWEST_FOR_WINDOWS &&
-                              keel_trial_is_due(&builder->window_trial);
-    lay_out_in_order(builder, &in_order, by_length.cost, with_windows);
-    const bool keep_order = in_order.cost <= by_length.cost;
-    store(builder, keep_order ? &in_order : &by_length, keep_order ? 0 : KEEL_TILE,
-          &builder->tile->slices);
-    if (with_windows)
-        keel_trial_record(&builder->window_trial, 20 * in_order.cost < 19 * by_length.cost);
+    keel_layout room[2];
+    keel_layout *cut = keel_choose_layout(builder, room);
+    store(builder, cut, cut->in_order ? 0 : KEEL_TILE, &builder->tile->slices);
 }
 
 void keel_take_shared_slices(keel_builder *builder, const keel_sparse_row *rows)
@@ -362,14 +197,14 @@ void keel_take_shared_slices(keel_builder *builder, const keel_sparse_row *rows)
     keel_tiled *tiled = builder->tiled;
     keel_tile *tile = builder->tile;
     const keel_gindex before = tiled->counts.slices;
-    layout cut;
-    lay_out_by_length(rows, &cut, false);
+    keel_layout cut;
+    keel_lay_out_by_length(rows, &cut, false);
     tile->shared = keel_take_indices(builder, sizeof *tile->shared);
     if (tile->shared)
         store(builder, &cut, 2 * (size_t)KEEL_TILE, tile->shared);
     if (!tile->shared || builder->out_of_memory)
         return;
-    for (int position = 0; length_at(&cut, position) > 0; position++)
+    for (int position = 0; keel_length_at(&cut, position) > 0; position++)
         tile->shared->slots[KEEL_TILE + position] = cut.order[position];
     const keel_gindex entries = tiled->counts.slices - before;
     tiled->counts.slices += entries;

@@ -1,10 +1,12 @@
+/* What a sample of the rows says of their symmetry and their blocks. */
 #include "sparse/source.h"
 
 #include "base/numbers.h"
 
 enum { SAMPLES = 24 };
 
-double keel_source_entry(const keel_sparse_source *source, keel_index row, keel_index column)
+/* The value in one of the source's columns, or 0. */
+static double entry_at(const keel_sparse_source *source, keel_index row, keel_index column)
 {
     const int32_t wanted = source->first_column + column;
     keel_gindex at = source->starts[row], count = source->starts[row + 1] - at;
@@ -34,7 +36,7 @@ bool keel_source_seems_symmetric(const keel_sparse_source *source)
         const keel_index entry = number % row.length;
         const keel_index column = row.indices[entry] - source->first_column;
         if (column != at)
-            votes += keel_source_entry(source, column, at) == row.values[entry] ? 1 : -1;
+            votes += entry_at(source, column, at) == row.values[entry] ? 1 : -1;
     }
     return votes > 0;
 }
@@ -72,16 +74,24 @@ static double sample_fill(const keel_sparse_source *source, int size, double of_
     return room > 0 ? (double)entries / (double)room : 0;
 }
 
-keel_blocking keel_source_blocking(const keel_sparse_source *source, double least_yield)
+/* An index costs about as much as four entries. */
+static double full_yield(int size)
 {
-    keel_blocking best = {1, least_yield};
+    return size * size / (size * size + 4.0);
+}
+
+int keel_source_block_size(const keel_sparse_source *source, double least_yield)
+{
+    int best = 1;
     for (int size = KEEL_LARGEST_BLOCK; size > 1 && source->rows == source->columns; size--) {
-        const double full = keel_block_yield(size);
-        if (source->rows == 0 || source->rows % size != 0 || full <= best.yield)
+        const double full = full_yield(size);
+        if (source->rows == 0 || source->rows % size != 0 || full <= least_yield)
             continue;
-        const double yield = full * sample_fill(source, size, best.yield / full);
-        if (yield > best.yield)
-            best = (keel_blocking){size, yield};
+        const double yield = full * sample_fill(source, size, least_yield / full);
+        if (yield > least_yield) {
+            best = size;
+            least_yield = yield;
+        }
     }
     return best;
 }

@@ -11,8 +11,7 @@ typedef struct {
     keel_gindex *starts;
     int32_t *indices; /* ascending and distinct in each row */
     double *values;
-    bool
-        expendable; /* indices and values come from keel_allocate, and may be discarded once read */
+    bool expendable; /* indices and values are from keel_allocate, to be discarded once read */
 } keel_sparse_source;
 
 typedef struct {
@@ -32,27 +31,17 @@ static inline keel_sparse_row keel_source_row(const keel_sparse_source *source, 
                              (keel_index)(end - begin)};
 }
 
-/* The value in one of the source's columns, or 0. */
-double keel_source_entry(const keel_sparse_source *source, keel_index row, keel_index column);
-
 /* Looks at a sample of the rows, as the next function does: they steer storage, never results. */
 bool keel_source_seems_symmetric(const keel_sparse_source *source);
 
 enum { KEEL_LARGEST_BLOCK = 6 };
 
-/* The share of the work on a full block that goes to its entries; an index costs about four. */
-static inline double keel_block_yield(int size)
-{
-    return size * size / (size * size + 4.0);
-}
-
-typedef struct {
-    int size;
-    double yield; /* allowing for padding */
-} keel_blocking;
+/* A yield is the share of the work on blocks that goes to entries, not to indices or padding.
+ * Above this one, blocks beat gathers. */
+#define KEEL_USEFUL_YIELD 0.45
 
 /* The size of square block with the best yield, or 1 if none exceeds `least_yield`. */
-keel_blocking keel_source_blocking(const keel_sparse_source *source, double least_yield);
+int keel_source_block_size(const keel_sparse_source *source, double least_yield);
 
 /* The lowest block column in which one of `size` rows begins, or -1 if all are empty. */
 static inline keel_index keel_next_block(const keel_sparse_source *source,

@@ -34,6 +34,8 @@ static keel_gindex most_entries_around_a_tile(const keel_sparse_source *source)
     return most;
 }
 
+/* Three scalars for each entry hold the emptiest blocks, or a window of four words for each. The
+ * indices have four such rooms (spare, sifted, steps and columns) and the values two. */
 static void open_builder(keel_builder *builder, keel_tiled *tiled, const keel_sparse_source *source)
 {
     const keel_gindex room = 3 * most_entries_around_a_tile(source) + KEEL_TILE;
@@ -133,6 +135,7 @@ static void discard_before(const keel_sparse_source *source, keel_index tile)
     keel_discard_front(source->values, entries * sizeof *source->values);
 }
 
+/* A small matrix takes one block or a few, and a large one leaves little of its last unused. */
 static size_t arena_block_bytes(keel_gindex expected)
 {
     return (size_t)keel_min(expected + 1024, (keel_gindex)64 << 20);

@@ -45,8 +45,8 @@ typedef struct {
 KEEL_API keel_status keel_matrix_from_operator(keel_context *context, const keel_operator *callback,
                                                keel_matrix **matrix);
 
-/* Collective. Takes new values in the same pattern and keeps the analysis. The matrix's solvers
- * notice at their next solve. */
+/* Collective. Takes new values for the same rows and keeps the analysis; a changed pattern is
+ * stored anew. The matrix's solvers notice at their next solve. */
 KEEL_API keel_status keel_matrix_update(keel_matrix *matrix, const keel_csr *csr);
 
 /* Collective. y = A x; the two must not overlap. */
