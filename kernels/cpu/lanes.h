@@ -264,6 +264,35 @@ KERNEL lane pick(const scalar *from, uint32_t places)
 #endif
 }
 
+/* to[k] = from[at[k]] for 64 scalars, where the index 64 gives zero; from[64] may be overwritten.
+ */
+KERNEL void pick_from_64(scalar *from, const uint8_t *at, scalar *to)
+{
+#if defined(__AVX512F__) && SCALAR_BYTES == 8
+    lane all[8];
+    EACH_LANE (k, 8)
+        all[k] = load(from + k * LANES);
+    EACH_LANE (k, 8) {
+        const __m512i index = _mm512_cvtepu8_epi64(_mm_loadl_epi64((const void *)(at + k * LANES)));
+        const __mmask8 odd = _mm512_test_epi64_mask(index, _mm512_set1_epi64(16));
+        lane halves[2];
+        EACH_LANE (half, 2)
+            halves[half] = _mm512_mask_blend_pd(
+                odd, _mm512_permutex2var_pd(all[4 * half], index, all[4 * half + 1]),
+                _mm512_permutex2var_pd(all[4 * half + 2], index, all[4 * half + 3]));
+        const lane low =
+            _mm512_maskz_mov_pd(_mm512_testn_epi64_mask(index, _mm512_set1_epi64(64)), halves[0]);
+        store(to + k * LANES,
+              _mm512_mask_blend_pd(_mm512_test_epi64_mask(index, _mm512_set1_epi64(32)), low,
+                                   halves[1]));
+    }
+#else
+    from[64] = 0;
+    for (int k = 0; k < 64; k += LANES)
+        store(to + k, gather(from, at + k, 1));
+#endif
+}
+
 /* Loads once: left to itself, the compiler would load again for each use. */
 KERNEL short_lane load_short(const scalar *from)
 {

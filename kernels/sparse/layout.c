@@ -6,17 +6,24 @@ enum { GATHER_COST = 10, SLICE_COST = 6, LONG_ROW_COST = 16, SORTING_COST = 80 }
 /* In a tile. With rows shorter than this implies, a slice's fixed cost hides what windows save. */
 enum { FEWEST_FOR_WINDOWS = 4 * KEEL_TILE };
 
-/* Longer rows have more entries in each window. */
+/* About how many entries of a row each window holds, from the runs of close columns in a sample. */
 static int window_depth(const keel_builder *builder)
 {
-    return builder->entries >= 14 * KEEL_TILE ? 3 : 2;
+    keel_gindex entries = 0, runs = 0;
+    for (int number = 0; number < KEEL_TILE; number += KEEL_SLICE - 1) {
+        const keel_sparse_row row = builder->rows[number];
+        for (keel_index k = 0; k < row.length; k++)
+            runs += k == 0 || row.indices[k] - row.indices[k - 1] > KEEL_WINDOW / 2;
+        entries += row.length;
+    }
+    return 10 * entries >= 28 * runs ? 3 : 10 * entries >= 22 * runs ? 2 : 1;
 }
 
 /* In the same units: its instructions in cache, and else its traffic. */
-static int window_cost(const keel_builder *builder)
+static int window_cost(const keel_builder *builder, int depth)
 {
-    const int depth = window_depth(builder);
-    return builder->forms.in_cache ? 4 * depth - 1 : 6 * depth;
+    return builder->forms.in_cache ? (depth == 1 ? 6 : 4 * depth - 1)
+                                   : (depth == 1 ? 8 : 6 * depth);
 }
 
 /* Longest first and stable: a counting sort, then insertion among the rows too long for it. */
@@ -81,10 +88,10 @@ void keel_lay_out_by_length(const keel_sparse_row *rows, keel_layout *cut, bool 
     sort_by_length(rows, cut->order);
     const int long_rows = count_long_rows(cut, with_long_rows);
     cut->slice_count = 0;
-    for (int first = long_rows; keel_length_at(cut, first) > 0; first += KEEL_SLICE)
-        add_draft(cut, first, keel_length_at(cut, first), false);
     for (int row = 0; row < long_rows; row++)
         add_draft(cut, row, keel_divide_up(keel_length_at(cut, row), KEEL_SLICE), true);
+    for (int first = long_rows; keel_length_at(cut, first) > 0; first += KEEL_SLICE)
+        add_draft(cut, first, keel_length_at(cut, first), false);
 }
 
 static keel_gindex longest_of(const keel_sparse_row *rows)
@@ -96,23 +103,24 @@ static keel_gindex longest_of(const keel_sparse_row *rows)
 }
 
 /* Turns the layout's last slice into windows, if those cost less than its gathers. */
-static bool try_windows(const keel_builder *builder, keel_layout *cut, keel_window_room *room)
+static bool try_windows(const keel_builder *builder, keel_layout *cut, int depth,
+                        keel_window_room *room)
 {
     keel_draft *slice = &cut->slices[cut->slice_count - 1];
     const keel_gindex gathering = (keel_gindex)GATHER_COST * slice->header.steps;
-    const int depth = window_depth(builder);
-    const keel_gindex count = keel_find_windows(builder->source, &builder->rows[slice->first],
-                                                depth, gathering / window_cost(builder), *room);
+    const keel_gindex count =
+        keel_find_windows(builder->source, &builder->rows[slice->first], depth,
+                          gathering / window_cost(builder, depth), *room);
     if (count < 0)
         return false;
     slice->header.steps = (int32_t)count * depth;
-    slice->header.kind = depth == 2 ? KEEL_WINDOWS_OF_2 : KEEL_WINDOWS_OF_3;
+    slice->header.kind = (uint8_t)(KEEL_WINDOWS_OF_1 + depth - 1);
     slice->windows = room->windows;
     slice->steps = room->steps;
     room->windows += count * (1 + depth);
     for (int lane = 0; lane < KEEL_SLICE; lane++)
         room->steps += builder->rows[slice->first + lane].length + 1;
-    cut->cost += count * window_cost(builder) - gathering;
+    cut->cost += count * window_cost(builder, depth) - gathering;
     return true;
 }
 
@@ -124,6 +132,7 @@ static void lay_out_in_order(const keel_builder *builder, keel_layout *cut, keel
     keel_window_room room = builder->window_room;
     cut->rows = builder->rows;
     cut->in_order = true;
+    const int depth = with_windows ? window_depth(builder) : 0;
     int patience = with_windows ? 2 : 0; /* how many more slices may fail than succeed */
     cut->slice_count = 0;
     cut->cost = 0;
@@ -134,7 +143,7 @@ static void lay_out_in_order(const keel_builder *builder, keel_layout *cut, keel
         add_draft(cut, first, longest, false);
         cut->cost += SLICE_COST + longest * GATHER_COST;
         if (patience > 0)
-            patience += try_windows(builder, cut, &room) ? 1 : -1;
+            patience += try_windows(builder, cut, depth, &room) ? 1 : -1;
     }
 }
 

@@ -132,6 +132,7 @@ KERNEL void sum_slices(const keel_slices *slices, const scalar *x, scalar *resul
         const keel_slice *next =
             slice->kind == KEEL_NEAR           ? sum_gathered(slice, values, x, sums, streams, 2)
             : slice->kind == KEEL_WINDOWS_OF_2 ? sum_windows(slice, values, x, sums, streams, 2)
+            : slice->kind == KEEL_WINDOWS_OF_1 ? sum_windows(slice, values, x, sums, streams, 1)
             : slice->kind == KEEL_WINDOWS_OF_3 ? sum_windows(slice, values, x, sums, streams, 3)
                                                : sum_gathered(slice, values, x, sums, streams, 4);
         values += (ptrdiff_t)slice->steps * KEEL_SLICE;
@@ -147,12 +148,11 @@ static __attribute__((noinline)) void multiply_slices(const keel_slices *slices,
     _Alignas(64) scalar slots[KEEL_SLOTS];
     const uint8_t *order = slices->slots;
     if (streams)
-        sum_slices(slices, x, order ? slots + KEEL_SLICE : y, true);
+        sum_slices(slices, x, order ? slots : y, true);
     else
-        sum_slices(slices, x, order ? slots + KEEL_SLICE : y, false);
-    slots[0] = 0;
-    for (int row = 0; order && row < KEEL_TILE; row += LANES)
-        store(y + row, gather(slots, order + row, 1));
+        sum_slices(slices, x, order ? slots : y, false);
+    if (order)
+        pick_from_64(slots, order, y);
 }
 
 /* `x` and `pending` begin at the tile's first row, which is `first`. */

@@ -148,16 +148,12 @@ static int slots_of(const keel_slice *slice)
     return slice->is_long ? 1 : KEEL_SLICE;
 }
 
+/* An empty row has no lane, so that new values cannot take one that is not in use. */
 static void write_slots(const keel_layout *cut, uint8_t *slots)
 {
-    int slot = KEEL_SLICE;
-    for (const keel_draft *slice = cut->slices; slice < cut->slices + cut->slice_count; slice++) {
-        /* An empty row keeps slot 0, so that new values cannot take a lane that is not used. */
-        for (int lane = 0; lane < lanes_of(slice) && keel_length_at(cut, slice->first + lane) > 0;
-             lane++)
-            slots[cut->order[slice->first + lane]] = (uint8_t)(slot + lane);
-        slot += slots_of(&slice->header);
-    }
+    for (int position = 0; position < KEEL_TILE; position++)
+        slots[cut->order[position]] =
+            (uint8_t)(keel_length_at(cut, position) > 0 ? position : KEEL_ZERO_SLOT);
 }
 
 /* The slots take `slot_bytes`: none if the rows are in order. */
@@ -219,7 +215,8 @@ static void invert_slots(const keel_slices *slices, int *rows)
 {
     memset(rows, -1, KEEL_SLOTS * sizeof *rows);
     for (int row = 0; row < KEEL_TILE; row++)
-        rows[slices->slots ? slices->slots[row] : KEEL_SLICE + row] = row;
+        rows[slices->slots ? slices->slots[row] : row] = row;
+    rows[KEEL_ZERO_SLOT] = -1;
 }
 
 bool keel_refresh_slices(const keel_builder *builder, const keel_slices *slices,
@@ -233,7 +230,7 @@ bool keel_refresh_slices(const keel_builder *builder, const keel_slices *slices,
     invert_slots(slices, row_in);
     for (int row = 0; row < KEEL_TILE; row++)
         unplaced += rows[row].length;
-    for (int k = 0, slot = KEEL_SLICE; k < slices->count; k++) {
+    for (int k = 0, slot = 0; k < slices->count; k++) {
         keel_sparse_row lanes[KEEL_SLICE] = {{0}};
         for (int lane = 0; lane < slots_of(slice); lane++, slot++) {
             if (row_in[slot] >= 0)
@@ -255,7 +252,7 @@ void keel_visit_slices(const keel_visit *visit, keel_index tile, const keel_slic
     keel_gindex value = 0;
     int row_in[KEEL_SLOTS];
     invert_slots(slices, row_in);
-    for (int k = 0, slot = KEEL_SLICE; k < slices->count; k++) {
+    for (int k = 0, slot = 0; k < slices->count; k++) {
         for (keel_gindex at = 0; at < (keel_gindex)slice->steps * KEEL_SLICE; at++, value++) {
             const keel_index row =
                 tile * KEEL_TILE + row_in[slot + (slice->is_long ? 0 : at % KEEL_SLICE)];

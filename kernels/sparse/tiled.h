@@ -13,7 +13,8 @@ enum {
     KEEL_TILE = 64,
     KEEL_SLICE = 8,
     KEEL_WINDOW = 16,
-    KEEL_SLOTS = KEEL_TILE + 2 * KEEL_SLICE,
+    KEEL_ZERO_SLOT = KEEL_TILE,
+    KEEL_SLOTS = KEEL_TILE + KEEL_SLICE, /* the last slice may run over */
 };
 
 /* On a diagonal, each row has its entry in column (its own number + offset). A mirror is one below
@@ -29,11 +30,17 @@ static inline int keel_mirror_split(const keel_mirror *mirror)
     return (int)((uint32_t)-mirror->offset % KEEL_TILE);
 }
 
-typedef enum { KEEL_NEAR, KEEL_FAR, KEEL_WINDOWS_OF_2, KEEL_WINDOWS_OF_3 } keel_slice_kind;
+typedef enum {
+    KEEL_NEAR,
+    KEEL_FAR,
+    KEEL_WINDOWS_OF_1,
+    KEEL_WINDOWS_OF_2,
+    KEEL_WINDOWS_OF_3
+} keel_slice_kind;
 
 /* A slice takes one entry of each of eight rows in a step or, for a long row, eight of its own.
  * Its columns follow this header. Near and far ones are eight uint16_t or uint32_t a step. A window
- * serves two or three steps: its first column, then a word for each step with eight places of four
+ * serves one to three steps: its first column, then a word for each step with eight places of four
  * bits among the 16 columns from there. */
 typedef struct {
     int32_t steps;
@@ -42,8 +49,7 @@ typedef struct {
     bool is_long;
 } keel_slice;
 
-/* A tile's slices, with their values one after another. Their results fill slots from 8 on, and
- * slot 0 holds zero. */
+/* A tile's slices, with their values one after another. Their results fill slots in turn. */
 typedef struct {
     keel_slice *first;
     void *values;
@@ -123,7 +129,7 @@ void keel_tiled_destroy(keel_tiled *tiled);
 /* The steps that each window serves, or 0 for a slice that gathers. */
 static inline int keel_window_depth(const keel_slice *slice)
 {
-    return slice->kind >= KEEL_WINDOWS_OF_2 ? slice->kind - KEEL_WINDOWS_OF_2 + 2 : 0;
+    return slice->kind >= KEEL_WINDOWS_OF_1 ? slice->kind - KEEL_WINDOWS_OF_1 + 1 : 0;
 }
 
 #endif
