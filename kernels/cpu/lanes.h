@@ -324,6 +324,22 @@ KERNEL void store_short(scalar *to, short_lane value)
     memcpy(to, &value, sizeof value);
 }
 
+/* Lane k of the result is the sum across rows[k]. */
+KERNEL short_lane sum_across(const short_lane *rows)
+{
+    const short_lane a = rows[0], b = rows[1];
+#if SHORT_LANES == 2
+    return (short_lane){a[0], b[0]} + (short_lane){a[1], b[1]};
+#else
+    const short_lane c = rows[2], d = rows[3];
+    const short_lane ab =
+        (short_lane){a[0], b[0], a[2], b[2]} + (short_lane){a[1], b[1], a[3], b[3]};
+    const short_lane cd =
+        (short_lane){c[0], d[0], c[2], d[2]} + (short_lane){c[1], d[1], c[3], d[3]};
+    return (short_lane){ab[0], ab[1], cd[0], cd[1]} + (short_lane){ab[2], ab[3], cd[2], cd[3]};
+#endif
+}
+
 /* Adds by halves. */
 KERNEL double sum_lanes(const wide_lane *value)
 {

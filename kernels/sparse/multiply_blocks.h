@@ -8,16 +8,14 @@
 
 enum { BLOCKS_AHEAD = 8192, MOST_SHORT = (KEEL_LARGEST_BLOCK + SHORT_LANES - 1) / SHORT_LANES };
 
-/* Lanes beyond a row of a block hold whatever follows it, and their results are dropped. */
-typedef short_lane block_row[MOST_SHORT];
-
 KERNEL scalar *pending_sums(scalar *pending, size_t slot, const int size)
 {
     return pending + slot * (size_t)keel_divide_up(size, SHORT_LANES) * SHORT_LANES;
 }
 
 /* Each row of a block is multiplied with x lane by lane, and summed across only at the end. Scaled
- * by x of this block row, the same loads give the transposed block's part of a later row. */
+ * by x of this block row, the same loads give the transposed block's part of a later row.
+ * Lanes beyond a row of a block hold whatever follows it: they meet zeros of x, or are dropped. */
 KERNEL void multiply_block_row(const keel_blocks *blocks, uint32_t row, const scalar *x, scalar *y,
                                scalar *pending, bool streams, const int size, const bool shares)
 {
@@ -27,7 +25,7 @@ KERNEL void multiply_block_row(const keel_blocks *blocks, uint32_t row, const sc
                    *end = blocks->columns + blocks->starts[row + 1];
     const scalar *block =
         (const scalar *)blocks->values + (size_t)blocks->starts[row] * size * size;
-    block_row sums[KEEL_LARGEST_BLOCK] = {{{0}}};
+    short_lane sums[MOST_SHORT * SHORT_LANES] = {{0}};
     short_lane factors[KEEL_LARGEST_BLOCK];
     EACH_LANE (k, size)
         factors[k] = x[(size_t)row * size + k] - (short_lane){0};
@@ -43,7 +41,7 @@ KERNEL void multiply_block_row(const keel_blocks *blocks, uint32_t row, const sc
             short_lane transposed = {0};
             EACH_LANE (k, size) {
                 const short_lane values = load_short(block + k * size + first);
-                sums[k][part] = short_multiply_add(values, from, sums[k][part]);
+                sums[k] = short_multiply_add(values, from, sums[k]);
                 transposed =
                     k ? short_multiply_add(values, factors[k], transposed) : values * factors[k];
             }
@@ -52,22 +50,20 @@ KERNEL void multiply_block_row(const keel_blocks *blocks, uint32_t row, const sc
         }
     }
     scalar *own = pending_sums(pending, row & (ring - 1), size);
-    EACH_LANE (k, size) {
-        scalar sum = shares ? own[k] : 0;
-        EACH_LANE (across, size)
-            sum += sums[k][across / SHORT_LANES][across % SHORT_LANES];
-        y[k] = sum;
+    EACH_LANE (part, parts) {
+        const int first = part * SHORT_LANES;
+        const short_lane sum = sum_across(sums + first);
+        store_short(y + first, shares ? sum + load_short(own + first) : sum);
+        if (shares)
+            store_short(own + first, (short_lane){0});
     }
-    if (shares)
-        EACH_LANE (part, parts)
-            store_short(own + part * SHORT_LANES, (short_lane){0});
 }
 
 /* A block row that crosses into the next tile is multiplied once; `carried` holds its results. */
 KERNEL void multiply_sized_blocks(const keel_tiled *tiled, keel_index tile, const scalar *x,
                                   scalar *y, scalar *scratch, const int size)
 {
-    scalar results[KEEL_TILE + 2 * KEEL_LARGEST_BLOCK];
+    scalar results[KEEL_TILE + 2 * KEEL_LARGEST_BLOCK + SHORT_LANES];
     scalar *carried = scratch, *pending = scratch + KEEL_PENDING_WIDTH;
     const keel_blocks blocks = tiled->blocks;
     const keel_index first = tile * KEEL_TILE, lead = first % size;
