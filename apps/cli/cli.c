@@ -1,5 +1,6 @@
 /* The command line: picks a command, gives it a context, and turns its status into the exit's. */
 #include "apps.h"
+#include "base/clock.h"
 #include "base/numbers.h"
 #include "builtins.h"
 #include "cli/commands.h"

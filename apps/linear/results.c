@@ -1,6 +1,7 @@
 #include "linear/results.h"
 
 #include "base/numbers.h"
+#include "transport/message.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -81,7 +82,7 @@ void keel_report_solve(keel_report *report, const keel_linear_system *system,
                        const keel_result *result, double seconds)
 {
     const char *reason = keel_reason_name(result->reason);
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, system->context->communicator);
+    keel_all_reduce(system->context, &seconds, 1, MPI_DOUBLE, MPI_MAX);
     keel_report_boolean(report, "converged", result->converged);
     keel_report_text(report, "reason", reason);
     keel_report_integer(report, "iterations", result->iterations);

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "io/files.h"
 #include "matrix/matrix.h"
+#include "transport/message.h"
 
 #include <float.h>
 
@@ -82,7 +83,7 @@ static keel_status narrow(const keel_linear_system *system, const char *path, co
     double largest = 0;
     for (keel_index row = 0; row < system->partition.count; row++)
         largest = fmax(largest, fabs(values[row]));
-    MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, system->context->communicator);
+    keel_all_reduce(system->context, &largest, 1, MPI_DOUBLE, MPI_MAX);
     if (largest > FLT_MAX || (largest > 0 && largest < FLT_MIN))
         return keel_fail(system->context, KEEL_BAD_INPUT,
                          "%s: its largest value, %g, is beyond the range of float32", path,
@@ -172,8 +173,8 @@ keel_error_norms keel_linear_error(const keel_linear_system *system)
         largest = error > largest ? error : largest;
         squares += error * error;
     }
-    MPI_Allreduce(MPI_IN_PLACE, &largest, 1, MPI_DOUBLE, MPI_MAX, system->context->communicator);
-    MPI_Allreduce(MPI_IN_PLACE, &squares, 1, MPI_DOUBLE, MPI_SUM, system->context->communicator);
+    keel_all_reduce(system->context, &largest, 1, MPI_DOUBLE, MPI_MAX);
+    keel_all_reduce(system->context, &squares, 1, MPI_DOUBLE, MPI_SUM);
     return (keel_error_norms){largest, sqrt(squares / (double)system->partition.total)};
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "transport/message.h"
 
 enum { VECTOR_WORK = 8, PROBES = 128 };
 
@@ -45,8 +46,7 @@ static void place_probes(search *self)
 static void weigh_probes(search *self)
 {
     self->counter(self->data, self->edges, self->edge_count, self->weights);
-    MPI_Allreduce(MPI_IN_PLACE, self->weights, (int)self->edge_count, MPI_INT64_T, MPI_SUM,
-                  self->context->communicator);
+    keel_all_reduce(self->context, self->weights, (int)self->edge_count, MPI_INT64_T, MPI_SUM);
     for (keel_gindex at = 0; at < self->edge_count; at++)
         self->weights[at] += VECTOR_WORK * self->edges[at];
     self->share = (double)self->weights[self->edge_count - 1] / self->context->size;

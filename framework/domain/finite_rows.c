@@ -2,24 +2,36 @@
 
 #include "base/numbers.h"
 
-keel_gindex keel_first_not_finite(const double *values, keel_gindex count)
+#include <float.h>
+
+keel_gindex keel_first_not_finite(const double *values, keel_gindex count, keel_scalar scalar)
 {
+    const double largest = scalar == KEEL_FLOAT64 ? DBL_MAX : FLT_MAX;
     for (keel_gindex at = 0; at < count; at++)
-        if (!isfinite(values[at]))
+        if (!(fabs(values[at]) <= largest))
             return at;
     return -1;
 }
 
+bool keel_rows_find_not_finite(const keel_rows *rows, keel_scalar scalar, keel_bad_entry *found)
+{
+    const keel_gindex at = keel_first_not_finite(rows->values, keel_rows_entries(rows), scalar);
+    if (at < 0)
+        return false;
+    const keel_gindex row = keel_lower_bound(rows->starts, rows->partition.count, at + 1) - 1;
+    *found =
+        (keel_bad_entry){rows->partition.first + row, keel_rows_column(rows, at), rows->values[at]};
+    return true;
+}
+
 static keel_status check_own(keel_context *context, const keel_rows *rows)
 {
-    const keel_gindex at = keel_first_not_finite(rows->values, keel_rows_entries(rows));
-    if (at < 0)
+    keel_bad_entry bad;
+    if (!keel_rows_find_not_finite(rows, KEEL_FLOAT64, &bad))
         return KEEL_OK;
-    const keel_gindex next_row = keel_lower_bound(rows->starts, rows->partition.count, at + 1);
     return keel_fail(context, KEEL_BAD_INPUT,
                      "the entry in row %" KEEL_PRI_GINDEX " and column %" KEEL_PRI_GINDEX " is %s",
-                     rows->partition.first + next_row, keel_rows_column(rows, at) + 1,
-                     isnan(rows->values[at]) ? "NaN" : "infinite");
+                     bad.row + 1, bad.column + 1, isnan(bad.value) ? "NaN" : "infinite");
 }
 
 keel_status keel_rows_require_finite(keel_context *context, keel_rows *rows)

@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "domain/balance.h"
 #include "domain/exchange.h"
+#include "transport/message.h"
 
 #include <string.h>
 
@@ -80,7 +81,7 @@ static keel_status send_to_owners(assembly *self, keel_triplets *source)
             keep(self, items[at].row, items[at].column, items[at].value);
         keel_parcels_destroy(&parcels);
         more = source->first != NULL;
-        MPI_Allreduce(MPI_IN_PLACE, &more, 1, MPI_INT, MPI_LOR, context->communicator);
+        more = keel_anywhere(context, more);
     }
     return KEEL_OK;
 }
@@ -134,7 +135,7 @@ static keel_status prepare(assembly *self, const keel_triplets *source)
 {
     keel_context *context = self->context;
     keel_gindex entries = source->count;
-    MPI_Allreduce(MPI_IN_PLACE, &entries, 1, MPI_INT64_T, MPI_SUM, context->communicator);
+    keel_all_reduce(context, &entries, 1, MPI_INT64_T, MPI_SUM);
     const keel_gindex wanted = keel_min(1 + entries / context->size / ENTRIES_PER_BIN, MOST_BINS);
     while (wanted << self->bin_shift < self->partition->count)
         self->bin_shift++;

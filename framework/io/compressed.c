@@ -5,6 +5,7 @@
 #include "domain/balance.h"
 #include "domain/triplets.h"
 #include "io/input_file.h"
+#include "transport/message.h"
 
 #include <string.h>
 
@@ -65,7 +66,7 @@ static keel_status check_total(keel_context *context, const keel_compressed *sou
                                const row_range *range)
 {
     keel_gindex total = range->starts[range->count];
-    MPI_Allreduce(MPI_IN_PLACE, &total, 1, MPI_INT64_T, MPI_SUM, context->communicator);
+    keel_all_reduce(context, &total, 1, MPI_INT64_T, MPI_SUM);
     if (total == source->entries)
         return KEEL_OK;
     return keel_fail(context, KEEL_BAD_INPUT,

@@ -82,7 +82,7 @@ keel_status keel_read_stored_matrix(keel_context *context, const char *path, con
 static keel_status check_values(const keel_input *input, const keel_partition *partition,
                                 const double *values)
 {
-    const keel_gindex at = keel_first_not_finite(values, partition->count);
+    const keel_gindex at = keel_first_not_finite(values, partition->count, KEEL_FLOAT64);
     if (at < 0)
         return KEEL_OK;
     return keel_bad_file(input, "entry %" KEEL_PRI_GINDEX " of the vector is %s",

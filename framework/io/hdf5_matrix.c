@@ -4,6 +4,7 @@
 #if KEELSON_HDF5
 #include "io/compressed.h"
 #include "io/hdf5_access.h"
+#include "transport/message.h"
 
 #include <string.h>
 #include <strings.h>
@@ -163,7 +164,7 @@ static keel_status require_symmetry(keel_context *context, const keel_rows *rows
             if (rows->values[at] != 0)
                 difference += scramble(scramble(bits + i) + j) - scramble(scramble(bits + j) + i);
         }
-    MPI_Allreduce(MPI_IN_PLACE, &difference, 1, MPI_UINT64_T, MPI_SUM, context->communicator);
+    keel_all_reduce(context, &difference, 1, MPI_UINT64_T, MPI_SUM);
     if (difference == 0)
         return KEEL_OK;
     return keel_fail(

@@ -3,6 +3,7 @@
 #include "io/market.h"
 
 #include "base/numbers.h"
+#include "transport/message.h"
 
 typedef struct {
     keel_gindex lines, entries;
@@ -132,8 +133,8 @@ static keel_status check_triangles(reader *self, keel_gindex merged)
 {
     keel_context *context = self->input->context;
     keel_gindex *lines = self->triangle_lines;
-    MPI_Allreduce(MPI_IN_PLACE, lines, 2, MPI_INT64_T, MPI_MIN, context->communicator);
-    MPI_Allreduce(MPI_IN_PLACE, &merged, 1, MPI_INT64_T, MPI_SUM, context->communicator);
+    keel_all_reduce(context, lines, 2, MPI_INT64_T, MPI_MIN);
+    keel_all_reduce(context, &merged, 1, MPI_INT64_T, MPI_SUM);
     if (merged == 0 || keel_max(lines[0], lines[1]) == INT64_MAX)
         return KEEL_OK;
     keel_set_message(context,

@@ -5,11 +5,17 @@
 #include "matrix/parts.h"
 #include "transport/message.h"
 
-/* The caller's rows as keel_rows. If borrowed, columns and values are the caller's own arrays. */
+/* The caller's rows as keel_rows. */
 typedef struct {
-    keel_rows rows;
+    keel_rows rows; /* without the entries, if those are borrowed */
+    keel_rows view; /* then the same, with the caller's own arrays, which are only read */
     bool borrowed;
 } imported;
+
+static keel_rows *rows_of(imported *held)
+{
+    return held->borrowed ? &held->view : &held->rows;
+}
 
 static keel_gindex index_at(const void *indices, int bytes, keel_gindex at)
 {
@@ -96,6 +102,12 @@ static keel_status hold_entries(keel_context *context, const keel_csr *csr, impo
             keel_rows_set(rows, at, column_at(csr, first + at),
                           keel_get(scalar_of(csr), csr->values, first + at));
         keel_rows_normalise(rows);
+        return KEEL_OK;
+    }
+    held->view = *rows;
+    if (entries > 0) {
+        held->view.narrow = (int32_t *)csr->columns + first;
+        held->view.values = (double *)csr->values + first;
     }
     return KEEL_OK;
 }
@@ -114,17 +126,6 @@ static keel_status decide_borrowing(keel_context *context, const keel_csr *csr, 
     return KEEL_OK;
 }
 
-/* The view is only read, although keel_rows cannot say so. */
-static keel_rows view_of(const imported *held, const keel_csr *csr)
-{
-    keel_rows view = held->rows;
-    if (keel_rows_entries(&view) > 0) {
-        view.narrow = (int32_t *)csr->columns + start_of(csr, 0);
-        view.values = (double *)csr->values + start_of(csr, 0);
-    }
-    return view;
-}
-
 /* Collective. After a failure the rows are still to be destroyed. */
 static keel_status import(keel_context *context, const keel_csr *csr, imported *held)
 {
@@ -135,8 +136,7 @@ static keel_status import(keel_context *context, const keel_csr *csr, imported *
     KEEL_TRY(keel_agree(context, check_columns(context, csr, &held->rows.partition, &ascending)));
     KEEL_TRY(decide_borrowing(context, csr, ascending, held));
     KEEL_TRY(keel_agree(context, hold_entries(context, csr, held)));
-    const keel_rows rows = held->borrowed ? view_of(held, csr) : held->rows;
-    return keel_check_values(context, &rows, scalar_of(csr), csr->base);
+    return keel_check_values(context, rows_of(held), scalar_of(csr), csr->base);
 }
 
 static keel_status create(keel_context *context, const keel_csr *csr, const keel_settings *settings,
@@ -144,9 +144,7 @@ static keel_status create(keel_context *context, const keel_csr *csr, const keel
 {
     KEEL_TRY(import(context, csr, held));
     KEEL_TRY(keel_matrix_open(context, scalar_of(csr), matrix));
-    keel_rows view = view_of(held, csr);
-    return keel_matrix_analyse(*matrix, held->borrowed ? &view : &held->rows, held->borrowed,
-                               settings);
+    return keel_matrix_analyse(*matrix, rows_of(held), held->borrowed, settings);
 }
 
 keel_status keel_matrix_create(keel_context *context, const keel_csr *csr, const char *options,
@@ -181,10 +179,8 @@ keel_status keel_matrix_update(keel_matrix *matrix, const keel_csr *csr)
     imported held;
     KEEL_TRY(keel_agree(matrix->context, check_update(matrix, csr)));
     keel_status status = import(matrix->context, csr, &held);
-    if (status == KEEL_OK) {
-        keel_rows view = view_of(&held, csr);
-        status = keel_matrix_take(matrix, held.borrowed ? &view : &held.rows, held.borrowed);
-    }
+    if (status == KEEL_OK)
+        status = keel_matrix_take(matrix, rows_of(&held), held.borrowed);
     keel_rows_destroy(&held.rows);
     return status;
 }

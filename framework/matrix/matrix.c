@@ -1,11 +1,10 @@
 /* A matrix's life, from the caller's rows to its order and storage. */
 #include "base/memory.h"
-#include "base/numbers.h"
+#include "domain/finite_rows.h"
 #include "matrix/parts.h"
 #include "matrix/split.h"
 #include "transport/message.h"
 
-#include <float.h>
 #include <string.h>
 
 /* In the order of their enumerations. */
@@ -38,14 +37,10 @@ void keel_matrix_destroy(keel_matrix *matrix)
 {
     if (!matrix)
         return;
-    const keel_backend *backend = matrix->context->backend;
     keel_matrix_destroy(matrix->transposed);
     keel_vector_destroy(matrix->scratch);
     keel_permutation_destroy(matrix->permutation);
-    keel_halo_destroy(matrix->halo);
-    backend->destroy_product(matrix->product);
-    backend->release(matrix->ghost_values);
-    keel_free(matrix->ghosts);
+    keel_matrix_forget_storage(matrix);
     keel_free(matrix->diagonal);
     keel_free(matrix->row_sizes);
     keel_partition_destroy(&matrix->partition);
@@ -64,19 +59,13 @@ keel_status keel_matrix_keep_if(keel_status status, keel_matrix **matrix)
 static keel_status find_bad_value(keel_context *context, const keel_rows *rows, keel_scalar scalar,
                                   int base)
 {
-    const double largest = scalar == KEEL_FLOAT64 ? DBL_MAX : FLT_MAX;
-    const keel_gindex entries = keel_rows_entries(rows);
-    keel_gindex at = 0;
-    while (at < entries && fabs(rows->values[at]) <= largest)
-        at++;
-    if (at == entries)
+    keel_bad_entry bad;
+    if (!keel_rows_find_not_finite(rows, scalar, &bad))
         return KEEL_OK;
-    const keel_gindex row = keel_lower_bound(rows->starts, rows->partition.count, at + 1) - 1;
     return keel_fail(context, KEEL_BAD_INPUT,
                      "the matrix has %g in row %" KEEL_PRI_GINDEX ", column %" KEEL_PRI_GINDEX
                      " (counted from %d), which is not a finite %s",
-                     rows->values[at], rows->partition.first + row + base,
-                     keel_rows_column(rows, at) + base, base,
+                     bad.value, bad.row + base, bad.column + base, base,
                      scalar == KEEL_FLOAT64 ? "float64" : "float32");
 }
 

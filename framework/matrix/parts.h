@@ -56,6 +56,9 @@ keel_status keel_matrix_open(keel_context *context, keel_scalar scalar, keel_mat
  * stored already. Expendable rows are given back as they are read. */
 keel_status keel_matrix_store(keel_matrix *matrix, const keel_rows *rows, bool expendable);
 
+/* Frees the backend's storage and the halo, if there are any. */
+void keel_matrix_forget_storage(keel_matrix *matrix);
+
 /* Collective. Chooses the matrix's order and storage, and stores the caller's rows. */
 keel_status keel_matrix_analyse(keel_matrix *matrix, keel_rows *rows, bool borrowed,
                                 const keel_settings *settings);

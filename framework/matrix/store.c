@@ -76,7 +76,7 @@ static bool refresh(keel_matrix *matrix, const keel_split *split)
     return !keel_anywhere(context, !fits);
 }
 
-static void forget_storage(keel_matrix *matrix)
+void keel_matrix_forget_storage(keel_matrix *matrix)
 {
     const keel_backend *backend = matrix->context->backend;
     backend->destroy_product(matrix->product);
@@ -113,7 +113,7 @@ static keel_status create_product(keel_matrix *matrix, const keel_split *split)
 static keel_status rebuild(keel_matrix *matrix, keel_split *split)
 {
     keel_context *context = matrix->context;
-    forget_storage(matrix);
+    keel_matrix_forget_storage(matrix);
     matrix->ghosts = split->ghosts;
     matrix->ghost_count = split->ghost.columns;
     split->ghosts = NULL;
@@ -122,7 +122,7 @@ static keel_status rebuild(keel_matrix *matrix, keel_split *split)
                                   (keel_element){matrix->scalar, 1}, &matrix->halo));
     const keel_status status = keel_agree(context, create_product(matrix, split));
     if (status != KEEL_OK)
-        forget_storage(matrix);
+        keel_matrix_forget_storage(matrix);
     return status;
 }
 

@@ -1,18 +1,12 @@
 #include "report/report.h"
 
+#include "base/clock.h"
 #include "context/context.h"
+#include "transport/message.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-double keel_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 keel_report keel_report_open(FILE *stream, bool on_terminal)
 {
@@ -124,8 +118,7 @@ void keel_report_finish(keel_context *context, keel_report *report, double start
     keel_report_phase(report, KEEL_PHASE_OUTPUT);
     costs->total = keel_clock() - started;
     costs->memory_peak_bytes = peak_resident_bytes();
-    MPI_Allreduce(MPI_IN_PLACE, costs, sizeof *costs / sizeof costs->total, MPI_DOUBLE, MPI_MAX,
-                  context->communicator);
+    keel_all_reduce(context, costs, sizeof *costs / sizeof costs->total, MPI_DOUBLE, MPI_MAX);
     keel_report_line(report, "seconds",
                      "%.3f in all: input %.3f, setup %.3f, solve %.3f, output %.3f", costs->total,
                      costs->phases[KEEL_PHASE_INPUT], costs->phases[KEEL_PHASE_SETUP],

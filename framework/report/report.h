@@ -24,9 +24,6 @@ struct keel_report {
     bool not_converged;
 };
 
-/* Seconds on a clock that never steps, and that runs before MPI has started. */
-double keel_clock(void);
-
 /* A report in its input phase. `stream` may be NULL. */
 keel_report keel_report_open(FILE *stream, bool on_terminal);
 

@@ -1,8 +1,9 @@
 /* Runs the phases of a pass on each thread's part, with the halo exchange between them. */
 #include "cpu/cpu.h"
 
+#include "base/clock.h"
+
 #include <math.h>
-#include <time.h>
 
 #if KEELSON_THREADS
 #define OMP(directive) _Pragma(directive)
@@ -16,13 +17,6 @@
 #define TOLERATED_LOSS 0.01
 #define RESPITE 0.2
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static void clear(double *sums, int count)
 {
     for (int k = 0; k < count; k++)
@@ -35,9 +29,9 @@ static void on_each_part(keel_phase *phase, const keel_sweep *sweep)
     keel_part *parts = sweep->product->parts;
     OMP("omp for schedule(static) nowait")
     for (int part = 0; part < sweep->product->part_count; part++) {
-        const double start = now();
+        const double start = keel_clock();
         phase(sweep, &parts[part], parts[part].sums);
-        parts[part].seconds += now() - start;
+        parts[part].seconds += keel_clock() - start;
     }
 }
 
@@ -58,9 +52,9 @@ static double multiply_in_team(keel_sweep *sweep, const keel_ghost_source *ghost
         return 0;
     OMP("omp master")
     {
-        const double start = now();
+        const double start = keel_clock();
         sweep->ghosts = ghosts->end(ghosts->data);
-        waited = now() - start;
+        waited = keel_clock() - start;
     }
     OMP("omp barrier")
     on_each_part(kernels->boundary, sweep);
@@ -85,7 +79,7 @@ static double collect(const keel_sweep *sweep, double *sums)
 static void run_on_threads(keel_product *product, keel_sweep *sweep, bool multiplies,
                            const keel_ghost_source *ghosts, double *sums)
 {
-    const double start = now();
+    const double start = keel_clock();
     const int threads = start < product->crowded_until ? 1 : product->part_count;
     double waited = 0;
     OMP("omp parallel num_threads(threads) reduction(+ : waited)")
@@ -94,7 +88,7 @@ static void run_on_threads(keel_product *product, keel_sweep *sweep, bool multip
     else
         on_each_part(product->kernels->alone[sweep->by_stretches], sweep);
     const double on_one_thread = collect(sweep, sums) * product->part_count;
-    const double end = now(), lost = end - start - waited - on_one_thread;
+    const double end = keel_clock(), lost = end - start - waited - on_one_thread;
     if (threads == 1)
         return;
     /* What passes gain pays off the loss, and no single mishap is enough. */
